@@ -1,0 +1,57 @@
+# Builds the three programs into $(BUILD)/bin. Folders with rules of their own keep a build.mk.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
+ALL_CPPFLAGS = -I. -D_GNU_SOURCE $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread -fPIC $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+
+JSON_LIBS ?= -ljansson
+NET_LIBS ?= -luv -lssl -lcrypto
+SYSTEM_LIBS := -ldl -lm
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+library_sources = $(filter-out %/main.c,$(wildcard $(addsuffix /*.c,$(1))))
+
+PROTO_SOURCES := $(call library_sources,proto)
+AGENT_SOURCES := $(call library_sources,agent)
+COORD_SOURCES := $(call library_sources,coord coord/*)
+BENCH_SOURCES := $(call library_sources,bench bench/check bench/backends/cpu)
+PROGRAMS := $(addprefix $(BUILD)/bin/,muster muster-agent muster-worker)
+
+.PHONY: all clean
+all: $(PROGRAMS)
+
+include $(wildcard bench/backends/*/build.mk coord/build.mk)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/lib/libproto.a: $(call objects,$(PROTO_SOURCES))
+$(BUILD)/lib/libagent.a: $(call objects,$(AGENT_SOURCES))
+$(BUILD)/lib/libcoord.a: $(call objects,$(COORD_SOURCES))
+$(BUILD)/lib/libbench.a: $(call objects,$(BENCH_SOURCES))
+$(BUILD)/lib/%.a:
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/bin/muster: $(call objects,coord/main.c) $(BUILD)/lib/libcoord.a $(BUILD)/lib/libproto.a
+$(BUILD)/bin/muster-agent: $(call objects,agent/main.c) $(BUILD)/lib/libagent.a $(BUILD)/lib/libproto.a
+$(BUILD)/bin/muster-worker: $(call objects,bench/main.c) $(BUILD)/lib/libbench.a $(BUILD)/lib/libproto.a
+$(BUILD)/bin/muster $(BUILD)/bin/muster-agent: LIBS = $(NET_LIBS)
+$(PROGRAMS):
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) $(JSON_LIBS) $(SYSTEM_LIBS) -o $@
+
+include $(wildcard tests/*/build.mk deploy/build.mk)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

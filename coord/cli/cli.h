@@ -1,0 +1,15 @@
+/* Words to a job. Reads the files that the words name, contacts no host and resolves no name. */
+#pragma once
+
+#include <stdio.h>
+
+#include "coord/job.h"
+
+enum cli_action { CLI_RUN, CLI_HELP, CLI_VERSION, CLI_KEYGEN };
+
+/* argv[0] may be a link named for an nccl-tests program. `env` is the coordinator's environment.
+ * For CLI_KEYGEN the file is job->key_path. The caller frees the job, after a failure too. */
+int cli_parse(int argc, char *const *argv, char *const *env, enum cli_action *action,
+              struct job *job, struct error *err);
+
+void cli_print_help(FILE *out);

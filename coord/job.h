@@ -1,0 +1,110 @@
+/* What the user asked for, complete and validated: the command line's product and a run's input.
+ * The job owns everything that it points to. */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/collective.h"
+#include "proto/method.h"
+
+/* As a type, op or root: each one in turn. */
+enum { JOB_ALL = -1 };
+
+enum average { AVERAGE_RANK0, AVERAGE_AVG, AVERAGE_MIN, AVERAGE_MAX };
+
+struct job_host {
+    char *name;    /* as the user named it, and printable; this host's name on a local run */
+    char *address; /* what to dial: no brackets, no user@ */
+    int port;
+    int processes; /* in mpirun's sense; 0 on every host means one for each GPU, yet to be counted
+                    */
+    json_t *env;   /* its line in the hostfile, or NULL */
+};
+
+/* NCCL_TESTS_SPLIT: a process's group is its number, this operator, and the operand. */
+struct job_split {
+    char operator; /* one of & | % /, or 0 for a single group */
+    unsigned operand;
+};
+
+/* --net. */
+struct job_net {
+    char *text; /* NULL if not given */
+    int family, prefix_bits;
+    unsigned char address[16];
+};
+
+/* Something to tell the user about the command line. It becomes a finding. */
+struct job_remark {
+    const char *id; /* static */
+    bool is_warning;
+    char *message;
+};
+
+struct job {
+    char **command; /* NULL-ended, as typed */
+
+    /* Where. Hosts that got no process are left out. */
+    bool local; /* one host, this one, through a private agent */
+    struct job_host *hosts;
+    size_t host_count;
+    int *process_hosts; /* each process's index in hosts, in MPI rank order; NULL for every GPU */
+    size_t process_count;
+    int threads, gpus; /* -t, -g: a process is threads * gpus consecutive ranks */
+    int first_device;  /* NCCL_TESTS_DEVICE, else 0; a host's ranks take devices from it upward */
+    struct job_split split;
+    struct job_net net;
+    bool bind; /* false after --bind-to none */
+    char *key_path;
+    json_t *env; /* the coordinator's NCCL_* variables, then -x; an empty value unsets */
+
+    /* What. */
+    const char *backend; /* static: "auto", "nccl", "cpu" or "hccl" */
+    bool cpu_fallback;   /* auto may choose cpu, if the PCI bus has no accelerator */
+    enum collective collectives[COLLECTIVE_COUNT];
+    size_t collective_count;
+    bool all_collectives; /* `all`: those that the rank count rules out are skipped, not refused */
+    uint64_t min_bytes, max_bytes, step_bytes, step_factor; /* a factor above 1 wins */
+    int cycles;                                             /* -N; 0 is for ever */
+    int type, op, root;                                     /* or JOB_ALL */
+    struct method method;
+    struct traffic traffic;
+    double matrix_scale;  /* already applied to the matrix */
+    double min_avg_busbw; /* NCCL_TESTS_MIN_BW; negative if not set */
+
+    /* Patience, in nanoseconds. */
+    int64_t wait;              /* --wait; 0 if not given */
+    int64_t host_timeout;      /* --host-timeout */
+    int64_t setup_timeout;     /* --setup-timeout; 0 leaves each phase its own */
+    int64_t operation_timeout; /* -T; 0 scales with the operation */
+    bool skip_unreachable;
+
+    /* Output. */
+    enum average average;
+    bool parallel_init;   /* -p: always so here, and only reported */
+    bool report_cputime;  /* -C */
+    bool timestamps;      /* -S */
+    bool memory_report;   /* -M */
+    bool traffic_summary; /* NCCL_TESTS_ALLTOALLV_PRINT_SUMMARY */
+    int per_iter_skip;    /* -K */
+    bool dry_run;
+    char *json_path;       /* --json; "-" is stdout */
+    char *tests_json_path; /* -J */
+    char *log_dir;         /* --log-dir */
+    char *debug_file;      /* NCCL_DEBUG_FILE, which is then empty in env */
+
+    struct job_remark *remarks;
+    size_t remark_count;
+};
+
+/* A job with every default, and no hosts or collectives. */
+void job_init(struct job *job);
+void job_free(struct job *job);
+
+/* The colour of a process under job->split. Processes of one colour form a group. */
+unsigned job_colour(const struct job *job, size_t process);
+
+/* Whether the job's root, collectives and matrix suit a group of so many ranks. */
+int job_check_group(const struct job *job, int ranks, struct error *err);
+
+bool job_net_contains(const struct job_net *net, const char *numeric_address);

@@ -1,0 +1,59 @@
+#include "proto/base.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static void *or_exit(void *memory)
+{
+    if (!memory) {
+        fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+        _exit(3);
+    }
+    return memory;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return or_exit(calloc(MAX(count, 1), size));
+}
+
+void *xreallocarray(void *old, size_t count, size_t size)
+{
+    return or_exit(reallocarray(old, MAX(count, 1), size));
+}
+
+char *xstrdup(const char *text)
+{
+    return or_exit(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    return or_exit(length < 0 ? NULL : text);
+}
+
+/* The capacity is the next power of two, so it need not be stored. */
+void *base_grow(void *array, size_t count, size_t size)
+{
+    if ((count & (count - 1)) == 0)
+        array = xreallocarray(array, count * 2, size);
+    memset((char *)array + count * size, 0, size);
+    return array;
+}
+
+int64_t clock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}

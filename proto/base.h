@@ -1,0 +1,30 @@
+/* What every file needs: allocation that cannot fail, and time in nanoseconds. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/param.h> /* MIN, MAX */
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+/* These end the process when memory runs out. They are for bookkeeping, whose size the limits
+ * bound, and never for message buffers. */
+NEVER_NULL void *xcalloc(size_t count, size_t size);
+NEVER_NULL void *xreallocarray(void *old, size_t count, size_t size);
+NEVER_NULL char *xstrdup(const char *text);
+NEVER_NULL char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Adds a zeroed element to a heap array that only this macro has grown, and yields its address. */
+#define APPEND(array, count)                                                                       \
+    ((array) = base_grow((array), (count), sizeof(*(array))), &(array)[(count)++])
+NEVER_NULL void *base_grow(void *array, size_t count, size_t size);
+
+/* Monotonic nanoseconds. */
+int64_t clock_now(void);

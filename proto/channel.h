@@ -1,0 +1,59 @@
+/* A connection that carries frames on a libuv loop: TLS over TCP, or plain over a socketpair.
+ *
+ * Callbacks fire from the loop, never from inside a call made here. After `closed` fires, or after
+ * the owner calls channel_close (which it may do inside any callback), the channel frees itself,
+ * fires nothing more and must not be used. */
+#pragma once
+
+#include <jansson.h>
+#include <uv.h>
+
+#include "proto/key.h"
+
+struct channel;
+
+struct channel_events {
+    /* The peer has proved that it holds the key. Not fired by channel_adopt. */
+    void (*opened)(void *owner);
+    /* The message is borrowed; `bytes` is its size on the wire. */
+    void (*message)(void *owner, json_t *message, size_t bytes);
+    /* `why` is a phrase for after a host's name, with the address and a remedy where there is one:
+     * "cannot connect to 10.0.0.7:29700: connection refused (is muster-agent running there?)".
+     * `final` means that dialling again cannot help, as with a wrong key. */
+    void (*closed)(void *owner, const char *why, bool final);
+};
+
+/* Keys and TLS settings, shared by channels and outliving them. */
+struct tls;
+struct tls *tls_new(const struct key_ring *ring, struct error *err);
+void tls_set_keys(struct tls *tls, const struct key_ring *ring); /* for later handshakes */
+void tls_free(struct tls *tls);
+
+/* Resolves the name unless it is numeric, tries its addresses, and shakes hands. It has no overall
+ * deadline: the owner closes a channel that takes too long. */
+struct channel *channel_dial(uv_loop_t *loop, struct tls *tls, const char *host, int port,
+                             const struct channel_events *events, void *owner);
+
+/* Takes over a connected local socket, without TLS. */
+struct channel *channel_adopt(uv_loop_t *loop, int fd, const struct channel_events *events,
+                              void *owner);
+
+void channel_set_owner(struct channel *channel, const struct channel_events *events, void *owner);
+
+/* Borrows the message. A failure, or a backlog past four full frames, arrives as `closed`. */
+void channel_send(struct channel *channel, const json_t *message);
+
+/* Bytes that the kernel has not yet taken. */
+size_t channel_backlog(const struct channel *channel);
+
+/* What a channel that has not opened is waiting for, as a phrase like `closed`'s:
+ * "no answer from 10.0.0.7:29700 (is the host up, and the port open in its firewall?)". */
+const char *channel_waiting_for(const struct channel *channel);
+
+/* The numeric addresses of an open channel's ends, without ports. IPv4-mapped addresses come as
+ * IPv4, and a local socket's as "127.0.0.1". */
+const char *channel_local_address(const struct channel *channel);
+const char *channel_peer_address(const struct channel *channel);
+
+/* What the kernel has taken is still delivered; the backlog is dropped. */
+void channel_close(struct channel *channel);

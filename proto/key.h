@@ -1,0 +1,23 @@
+/* The pre-shared key: making one, and finding the one to use. */
+#pragma once
+
+#include "proto/error.h"
+
+enum { KEY_BYTES = 32, KEY_RING_SIZE = 2 };
+
+/* A key file holds one key, or two while keys are being rotated. */
+struct key_ring {
+    int count;
+    unsigned char keys[KEY_RING_SIZE][KEY_BYTES];
+    char source[PATH_MAX]; /* the file, or "$MUSTER_KEY" */
+};
+
+/* Writes a new key, mode 0600. Never replaces a file. */
+int key_generate(const char *path, struct error *err);
+
+/* Reads `path`, or if that is NULL the first of $MUSTER_KEY, ~/.config/muster/key and
+ * /etc/muster/key that exists. Refuses a file that others can read. */
+int key_load(const char *path, struct key_ring *ring, struct error *err);
+
+/* Whether key_load(NULL) would find something to read. */
+bool key_is_set_up(void);

@@ -1,0 +1,23 @@
+/* Text that came from a user, a host or a library. */
+#pragma once
+
+#include "proto/base.h"
+
+/* A copy in printable ASCII, safe for a terminal and for JSON: a tab becomes a space and any other
+ * byte \xNN. Cleaning clean text changes nothing. The caller frees it. */
+NEVER_NULL char *text_clean(const char *text);
+NEVER_NULL char *text_clean_bytes(const char *bytes, size_t length);
+
+bool text_starts(const char *text, const char *prefix);
+bool text_ends(const char *text, const char *suffix);
+
+/* The whole of `text` as a decimal number from min to max. */
+bool text_to_int(const char *text, int64_t min, int64_t max, int64_t *value);
+
+/* Lower-case hex, which the caller frees. */
+NEVER_NULL char *text_from_bytes(const void *bytes, size_t length);
+/* Decodes hex of either case. Returns the length, or -1 if it is not hex or needs more room. */
+ptrdiff_t text_to_bytes(const char *hex, void *bytes, size_t room);
+
+/* "s" unless count is 1. */
+const char *text_plural(int64_t count);
