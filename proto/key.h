@@ -12,12 +12,16 @@ struct key_ring {
     char source[PATH_MAX]; /* the file, or "$MUSTER_KEY" */
 };
 
-/* Writes a new key, mode 0600. Never replaces a file. */
+/* Writes a new key, mode 0600. Makes missing folders; never replaces a file. */
 int key_generate(const char *path, struct error *err);
 
 /* Reads `path`, or if that is NULL the first of $MUSTER_KEY, ~/.config/muster/key and
- * /etc/muster/key that exists. Refuses a file that others can read. */
+ * /etc/muster/key that exists. Refuses a file that others can read or that anyone but its owner can
+ * write. After a failure the ring holds nothing usable. */
 int key_load(const char *path, struct key_ring *ring, struct error *err);
+
+/* A key file's contents, whatever their line ends, blanks, case and # comments. */
+int key_parse(const char *text, size_t length, struct key_ring *ring, struct error *err);
 
 /* Whether key_load(NULL) would find something to read. */
 bool key_is_set_up(void);
