@@ -1,0 +1,135 @@
+/* The check data itself, in integer arithmetic that the host and the CUDA kernel both compile.
+ *
+ * Values are made a 64-bit word at a time: one hash of the index serves every element in the word
+ * (its lanes, lowest first, as little-endian memory has them). Two ranks give each element a share
+ * and the rest give the op's identity. The shares and their reduction are each a `check_form` of
+ * the same hash, so nothing here depends on the type or the op; check.c chooses the forms. */
+#pragma once
+
+#include "bench/check/check.h"
+
+#ifdef __CUDACC__
+#define CHECK_INLINE static __device__ __forceinline__
+#else
+#define CHECK_INLINE static inline __attribute__((always_inline, unused))
+#endif
+
+enum { CHECK_OTHER_ROUNDINGS = 3 };
+
+/* ((hash & mask) * scale + base) ^ flip, chosen so that no lane carries into the next. */
+struct check_form {
+    uint64_t mask, scale, base, flip;
+};
+
+/* All that is derived once for a span. It holds no pointer, so that a kernel can take it. */
+struct check_plan {
+    uint64_t first, count, key;
+    uint32_t size, lanes; /* bytes in an element, elements in a word */
+
+    /* A span of one rank's input to a reduction is `identity`, but for the elements whose turn is
+     * seats[i], which are forms[i]. Any other span has ranks == 1 and is forms[0] throughout. */
+    struct check_form forms[2];
+    uint64_t identity;
+    uint32_t seats[2];
+    uint32_t ranks, inverse; /* inverse is (2^32 - 1) / ranks */
+    uint64_t comb;           /* every bit of lanes 0, ranks, 2 * ranks... */
+
+    /* An element is also right when its bits exceed the expected ones by one of these. */
+    uint64_t roundings[CHECK_OTHER_ROUNDINGS];
+};
+
+void check_plan_make(struct check_plan *plan, const struct check_span *span);
+
+/* SplitMix64's output function. */
+CHECK_INLINE uint64_t check_hash(uint64_t key, uint64_t index)
+{
+    uint64_t bits = key + index * UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+    return bits ^ bits >> 31;
+}
+
+CHECK_INLINE uint64_t check_shape(const struct check_form *form, uint64_t hash)
+{
+    return ((hash & form->mask) * form->scale + form->base) ^ form->flip;
+}
+
+/* Turns go round the ranks, one an element. They stand still once in 256 elements, or a rank of 8
+ * would have its shares in the same bytes of every cache line. */
+CHECK_INLINE uint32_t check_turn(const struct check_plan *plan, uint64_t index)
+{
+    uint32_t steps = (uint32_t)index - ((uint32_t)index >> 8);
+    uint32_t turn = steps - (uint32_t)((uint64_t)steps * plan->inverse >> 32) * plan->ranks;
+    return turn < plan->ranks ? turn : turn - plan->ranks;
+}
+
+/* Puts a share into those lanes of `word` that have it, where lane 0 has this turn. */
+CHECK_INLINE uint64_t check_add_share(const struct check_plan *plan, int share, uint64_t index,
+                                      uint32_t turn, uint64_t word)
+{
+    uint32_t seat = plan->seats[share];
+    uint32_t lane = seat - turn + (seat < turn ? plan->ranks : 0);
+    if (lane >= plan->lanes)
+        return word;
+    uint64_t value = check_shape(&plan->forms[share], check_hash(plan->key, index));
+    return word ^ ((word ^ value) & plan->comb << lane * plan->size * 8);
+}
+
+/* The word that starts at `index`, a multiple of plan->lanes. */
+CHECK_INLINE uint64_t check_word(const struct check_plan *plan, uint64_t index)
+{
+    if (plan->ranks == 1)
+        return check_shape(&plan->forms[0], check_hash(plan->key, index));
+    uint32_t turn = check_turn(plan, index);
+    uint64_t word = check_add_share(plan, 0, index, turn, plan->identity);
+    return check_add_share(plan, 1, index, turn, word);
+}
+
+/* The eight bytes that start at any index. */
+CHECK_INLINE uint64_t check_word_at(const struct check_plan *plan, uint64_t index)
+{
+    uint32_t lane = (uint32_t)index & (plan->lanes - 1);
+    uint32_t shift = lane * plan->size * 8;
+    uint64_t word = check_word(plan, index - lane);
+    if (!shift)
+        return word;
+    return word >> shift | check_word(plan, index - lane + plan->lanes) << (64 - shift);
+}
+
+/* Poison has the wrong sign, which no rounding excuses. */
+CHECK_INLINE uint64_t check_to_write(int action, uint64_t word)
+{
+    return action == CHECK_POISON ? ~word : word;
+}
+
+/* How many of the lowest `lanes` elements are wrong. */
+CHECK_INLINE uint32_t check_compare(const struct check_plan *plan, uint64_t found,
+                                    uint64_t expected, uint32_t lanes)
+{
+    if (found == expected)
+        return 0;
+    uint32_t bits = plan->size * 8, wrong = 0;
+    for (uint32_t shift = 0; shift < lanes * bits; shift += bits) {
+        uint64_t excess = ((found >> shift) - (expected >> shift)) & UINT64_MAX >> (64 - bits);
+        bool right = excess == 0;
+        for (int i = 0; i < CHECK_OTHER_ROUNDINGS; i++)
+            right |= excess == plan->roundings[i];
+        wrong += !right;
+    }
+    return wrong;
+}
+
+/* Acts on the span's element number `at` alone, for the ragged ends of a buffer. */
+CHECK_INLINE uint32_t check_element(const struct check_plan *plan, int action, void *data,
+                                    uint64_t at)
+{
+    unsigned char *bytes = (unsigned char *)data + at * plan->size;
+    uint64_t expected = check_word_at(plan, plan->first + at), found = 0;
+    for (uint32_t i = 0; i < plan->size; i++) {
+        if (action == CHECK_VERIFY)
+            found |= (uint64_t)bytes[i] << 8 * i;
+        else
+            bytes[i] = (unsigned char)(check_to_write(action, expected) >> 8 * i);
+    }
+    return action == CHECK_VERIFY ? check_compare(plan, found, expected, 1) : 0;
+}
