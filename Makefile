@@ -2,7 +2,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PKG_CONFIG ?= pkg-config
+JOBS ?= $(shell nproc)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
@@ -24,7 +24,7 @@ COORD_SOURCES := $(call library_sources,coord coord/*)
 BENCH_SOURCES := $(call library_sources,bench bench/check bench/backends/cpu)
 PROGRAMS := $(addprefix $(BUILD)/bin/,muster muster-agent muster-worker)
 
-.PHONY: all clean
+.PHONY: all clean demo test lint
 all: $(PROGRAMS)
 
 include $(wildcard bench/backends/*/build.mk coord/build.mk)
@@ -50,6 +50,27 @@ $(PROGRAMS):
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) $(JSON_LIBS) $(SYSTEM_LIBS) -o $@
 
 include $(wildcard tests/*/build.mk deploy/build.mk)
+
+# These three start from a fresh machine. They call make again, since what it finds depends on the
+# packages. Tests are built in parallel and run one suite at a time.
+AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+demo:
+	@scripts/packages.sh build
+	@$(MAKE) -s $(AGAIN) all
+	@scripts/demo.sh $(BUILD)/bin/muster $(HAVE_NCCL)
+
+test:
+	@scripts/packages.sh build test $(if $(SANITIZE),sanitize)
+	@$(MAKE) -s $(AGAIN) all standins $(UNIT_TESTS)
+	@$(if $(SANITIZE),scripts/sanitized.sh) $(MAKE) --no-print-directory -j1 \
+		test-unit $(if $(wildcard tests/sim/build.mk),test-sim) test-e2e
+	$(if $(HAVE_NCCL),,@echo "*** NO CUDA TOOLKIT: THE NCCL BACKEND WAS NEITHER BUILT NOR TESTED ***")
+
+lint:
+	@scripts/packages.sh build test lint
+	@BUILD=$(BUILD) JOBS=$(JOBS) HAVE_NCCL=$(HAVE_NCCL) \
+		scripts/lint.sh -std=gnu11 $(ALL_CPPFLAGS) $(CUDA_CPPFLAGS)
 
 clean:
 	rm -rf $(BUILD)
