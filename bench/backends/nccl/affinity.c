@@ -1,0 +1,53 @@
+/* The whole set near the GPU is kept, never one core: NCCL confines its proxy threads to the
+ * caller's set, and they would take turns with a worker that polls. */
+#include "bench/backends/nccl/affinity.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_CPUS = 8192 }; /* the kernel's own limit */
+
+struct cpus {
+    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
+};
+
+static bool affinity_parse(const char *text, struct cpus *cpus)
+{
+    for (;;) {
+        char *end;
+        unsigned long first = strtoul(text, &end, 10), last = first;
+        if (end != text && *end == '-')
+            last = strtoul(text = end + 1, &end, 10);
+        if (end == text || first > last || last >= MOST_CPUS)
+            return false;
+        for (unsigned long cpu = first; cpu <= last; cpu++)
+            CPU_SET_S(cpu, sizeof *cpus, cpus->sets);
+        if (*end != ',')
+            return *end == '\n' || *end == '\0';
+        text = end + 1;
+    }
+}
+
+static bool affinity_read(const char *path, struct cpus *cpus)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char *line = NULL;
+    size_t room = 0;
+    bool parsed = getline(&line, &room, file) > 0 && affinity_parse(line, cpus);
+    free(line);
+    fclose(file);
+    return parsed;
+}
+
+bool affinity_narrow(const char *cpulist_path, int fewest)
+{
+    struct cpus near = {0}, allowed;
+    if (!affinity_read(cpulist_path, &near) || sched_getaffinity(0, sizeof allowed, allowed.sets))
+        return false;
+    CPU_AND_S(sizeof near, near.sets, near.sets, allowed.sets);
+    return CPU_COUNT_S(sizeof near, near.sets) >= fewest &&
+           sched_setaffinity(0, sizeof near, near.sets) == 0;
+}

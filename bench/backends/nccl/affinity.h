@@ -1,0 +1,9 @@
+/* Keeps a worker, and the host memory that it touches, on its GPU's side of the machine. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Narrows this thread, and those that it starts later, to the CPUs that `cpulist_path` names in
+ * sysfs's form ("0-15,32-47"), within those that it may use already. Changes nothing, and returns
+ * false, if the file says nothing usable or fewer than `fewest` CPUs would be left. */
+bool affinity_narrow(const char *cpulist_path, int fewest);
