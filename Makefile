@@ -41,9 +41,10 @@ $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/bin/muster: $(call objects,coord/main.c) $(BUILD)/lib/libcoord.a $(BUILD)/lib/libproto.a
-$(BUILD)/bin/muster-agent: $(call objects,agent/main.c) $(BUILD)/lib/libagent.a $(BUILD)/lib/libproto.a
-$(BUILD)/bin/muster-worker: $(call objects,bench/main.c) $(BUILD)/lib/libbench.a $(BUILD)/lib/libproto.a
+parts = $(call objects,$(1)/main.c) $(BUILD)/lib/lib$(1).a $(BUILD)/lib/libproto.a
+$(BUILD)/bin/muster: $(call parts,coord)
+$(BUILD)/bin/muster-agent: $(call parts,agent)
+$(BUILD)/bin/muster-worker: $(call parts,bench)
 $(BUILD)/bin/muster $(BUILD)/bin/muster-agent: LIBS = $(NET_LIBS)
 $(PROGRAMS):
 	@mkdir -p $(@D)

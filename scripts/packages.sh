@@ -33,6 +33,7 @@ rpm      rpm                   rpm-build
 vm       mmdebstrap            -
 vm       qemu-system-x86       -
 vm       e2fsprogs             -
+vm       genext2fs             -
 END
 }
 

@@ -1,0 +1,62 @@
+# Ways onto a host: install, dist, deb and rpm. docs/deploying.md describes them.
+
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/.*MUSTER_VERSION "\(.*\)"/\1/p' proto/version.h)
+DIST_NAME := muster-$(VERSION)-$(shell uname -m)
+DIST := $(BUILD)/dist/$(DIST_NAME)
+
+# Runs $(1) with $$staged naming a staged folder, which is temporary so that `sudo make install`
+# leaves nothing of root's in $(BUILD).
+with_staged = work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && staged=$$work/muster && \
+	deploy/stage.sh "$$staged" $(BUILD)/bin $(COMPAT_NAMES) && $(1)
+
+.PHONY: install deb rpm dist verify-service
+install: all
+	@$(call with_staged,PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' "$$staged/install.sh")
+
+deb: all
+	@scripts/packages.sh deb
+	@$(call with_staged,deploy/deb/build.sh "$$staged" $(VERSION) $(BUILD)/packages)
+
+rpm: all
+	@scripts/packages.sh rpm
+	@$(call with_staged,rpmbuild --quiet -bb deploy/muster.spec --define "staged $$staged" \
+		--define 'muster_version $(VERSION)' --define "_topdir $$work" --define "_dbpath $$work/db" \
+		--define '_rpmdir $(abspath $(BUILD))/packages' \
+		--define '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm')
+	@ls $(BUILD)/packages/muster-$(VERSION)-*.rpm
+
+verify-service: all
+	@scripts/packages.sh unit
+	@$(call with_staged,PREFIX=$$work/root "$$staged/install.sh" >/dev/null && \
+		systemd-analyze verify --recursive-errors=no --man=no $$work/root/lib/systemd/system/*)
+
+# The tarball's programs are the same objects, linked with the libraries' archives.
+archive = $(firstword $(filter /%,$(foreach name,$(1), \
+	$(shell $(CC) -print-file-name=lib$(name).a 2>/dev/null))))
+STATIC_JSON_LIBS ?= $(call archive,jansson)
+STATIC_NET_LIBS ?= $(call archive,uv_a uv) $(call archive,ssl) $(call archive,crypto)
+HAVE_STATIC := $(and $(STATIC_JSON_LIBS),$(word 3,$(STATIC_NET_LIBS)))
+# Newer builds of OpenSSL can compress. A program that does not use an archive takes nothing from it.
+STATIC_EXTRA_LIBS ?= $(call archive,z) $(call archive,zstd) $(call archive,jitterentropy) -lrt
+STATIC_PROGRAMS := $(PROGRAMS:$(BUILD)/bin/%=$(BUILD)/static/%)
+STATIC_NOTICES ?= $(wildcard $(patsubst %,/usr/share/doc/%/copyright,libuv1-dev libjansson-dev \
+	libssl-dev))
+
+$(BUILD)/static/muster: $(call parts,coord)
+$(BUILD)/static/muster-agent: $(call parts,agent)
+$(BUILD)/static/muster-worker: $(call parts,bench)
+$(STATIC_PROGRAMS):
+	$(if $(HAVE_STATIC),,$(error make dist needs static libuv, jansson and OpenSSL, which this \
+		machine lacks: see docs/deploying.md))
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(STATIC_NET_LIBS) $(STATIC_JSON_LIBS) $(STATIC_EXTRA_LIBS) \
+		$(SYSTEM_LIBS) -o $@
+
+dist: $(STATIC_PROGRAMS) $(GPU_CHECK_FILES)
+	@deploy/stage.sh $(DIST) $(BUILD)/static $(COMPAT_NAMES)
+	@mkdir $(DIST)/gpu-check && cp $(GPU_CHECK_FILES) $(DIST)/gpu-check
+	@for notice in $(STATIC_NOTICES); do \
+		cp $$notice $(DIST)/docs/$$(basename $$(dirname $$notice)).copyright; done
+	@tar -C $(BUILD)/dist --owner=0 --group=0 --mode=go=rX -czf $(DIST).tar.gz $(DIST_NAME)
+	@echo "$(DIST).tar.gz$(if $(HAVE_NCCL),, (WITHOUT the nccl backend))"
