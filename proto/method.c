@@ -48,5 +48,12 @@ int method_unpack(const json_t *object, struct method *method, struct error *err
     }
     if (method->per_iter && method->iters > LIMIT_TIMED_ITERS)
         return error_set(err, "at most %d iterations can be timed one by one", LIMIT_TIMED_ITERS);
+    if (method->graph_launches && (method->blocking || method->per_iter))
+        return error_set(err, "-G cannot go with -z or -I: nothing can wait inside a graph");
     return 0;
+}
+
+double method_operations(const struct method *method)
+{
+    return (double)method->iters * method->agg_iters * MAX(method->graph_launches, 1);
 }

@@ -34,3 +34,6 @@ extern const struct method method_defaults;
 void method_pack(const struct method *method, json_t *object);
 /* Absent members take their defaults; those out of range are refused. */
 int method_unpack(const json_t *object, struct method *method, struct error *err);
+
+/* How many operations one timed loop holds. */
+double method_operations(const struct method *method);

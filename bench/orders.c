@@ -1,0 +1,267 @@
+#include "bench/orders.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/choice.h"
+#include "bench/sweep.h"
+#include "proto/message.h"
+#include "proto/text.h"
+
+static void put_int(json_t *reply, const char *key, int64_t value)
+{
+    json_object_set_new(reply, key, json_integer(value));
+}
+
+static void put_text(json_t *reply, const char *key, const char *text)
+{
+    json_object_set_new(reply, key, message_string(text));
+}
+
+static int obey_load(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    const struct backend_library *library = &worker->library;
+    beacon_show(worker->rank.beacon, STEP_LOAD);
+    worker->rank.backend =
+        choice_load(message_text(order, "backend"),
+                    json_is_true(json_object_get(order, "cpu_fallback")), &worker->library, err);
+    if (!worker->rank.backend)
+        return -1;
+    put_text(reply, "backend", worker->rank.backend->name);
+    put_text(reply, "path", library->path);
+    put_int(reply, "pid", getpid());
+    put_int(reply, "devices", library->devices);
+    put_int(reply, "version", library->version);
+    put_int(reply, "header_version", library->header_version);
+    put_int(reply, "driver_version", library->driver_version);
+    put_int(reply, "ranks_per_id", library->ranks_per_id);
+    return 0;
+}
+
+static int obey_open(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    struct rank *rank = &worker->rank;
+    const struct backend_device *device = &rank->device;
+    struct backend_setup setup = {.method = &rank->method};
+    int bind;
+    if (json_unpack(order, "{s:i, s:i, s:b, s:s}", "device", &setup.device, "host_ranks",
+                    &setup.host_ranks, "bind", &bind, "address", &setup.address) ||
+        setup.host_ranks < 1 || setup.device < 0 ||
+        (worker->library.devices && setup.device >= worker->library.devices))
+        return error_set(err, "malformed order to open a device");
+    setup.bind = bind;
+    beacon_show(rank->beacon, STEP_OPEN);
+    if (method_unpack(json_object_get(order, "method"), &rank->method, err) ||
+        rank->backend->open(&setup, &rank->device, err))
+        return -1;
+    put_text(reply, "name", device->name);
+    put_text(reply, "uuid", device->uuid);
+    put_text(reply, "bus_id", device->bus_id);
+    put_text(reply, "lacking", device->lacking);
+    put_text(reply, "host_check", device->host_check);
+    put_int(reply, "capability", device->capability);
+    put_int(reply, "total_bytes", (int64_t)device->total_bytes);
+    put_int(reply, "free_bytes", (int64_t)device->free_bytes);
+    put_int(reply, "types", device->types);
+    put_int(reply, "ops", device->ops);
+    return 0;
+}
+
+static int obey_id(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    (void)order;
+    struct backend_id id;
+    beacon_show(worker->rank.beacon, STEP_ID);
+    if (worker->rank.backend->make_id(&id, err))
+        return -1;
+    char *hex = text_from_bytes(id.bytes, id.length);
+    put_text(reply, "id", hex);
+    free(hex);
+    return 0;
+}
+
+static bool read_ids(const json_t *list, struct backend_id *ids)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *hex = json_string_value(json_array_get(list, i)) ?: "";
+        ptrdiff_t length = text_to_bytes(hex, ids[i].bytes, sizeof(ids[i].bytes));
+        if (length <= 0)
+            return false;
+        ids[i].length = length;
+    }
+    return true;
+}
+
+/* NULL unless the list has an amount for each rank. */
+static uint64_t *read_amounts(const json_t *list, int ranks)
+{
+    if (json_array_size(list) != (size_t)ranks)
+        return NULL;
+    uint64_t *amounts = xcalloc(ranks, sizeof(*amounts));
+    for (int i = 0; i < ranks; i++) {
+        uint64_t bytes = json_integer_value(json_array_get(list, i));
+        amounts[i] = MIN(bytes, LIMIT_MESSAGE_BYTES) / 16 * 16;
+    }
+    return amounts;
+}
+
+static int obey_connect(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    struct rank *rank = &worker->rank;
+    const json_t *id_list = json_object_get(order, "ids");
+    int collective = collective_find(message_text(order, "collective"));
+    uint64_t bytes = message_int(order, "bytes");
+    struct backend_group group = {.id_count = (int)json_array_size(id_list)};
+    if (json_unpack(order, "{s:i, s:i, s:F}", "rank", &group.rank, "ranks", &group.ranks, "spread",
+                    &rank->traffic.spread) ||
+        group.rank < 0 || group.rank >= group.ranks || group.ranks > LIMIT_RANKS ||
+        group.id_count < 1 || group.id_count > group.ranks || bytes > LIMIT_MESSAGE_BYTES ||
+        rank->traffic.spread < 0 || rank->traffic.spread > 1 || collective < 0 ||
+        !collective_allows_ranks(collective, group.ranks))
+        return error_set(err, "malformed order to connect");
+
+    struct backend_id *ids = xcalloc(group.id_count, sizeof(*ids));
+    struct rank_memory memory;
+    group.ids = ids;
+    group.collective = collective;
+    rank->matrix_sends = read_amounts(json_object_get(order, "sends"), group.ranks);
+    rank->matrix_recvs = read_amounts(json_object_get(order, "recvs"), group.ranks);
+    int result = read_ids(id_list, ids) ? rank_connect(rank, &group, bytes, &memory, err)
+                                        : error_set(err, "malformed communicator id");
+    free(ids);
+    if (result)
+        return -1;
+    put_int(reply, "init_bytes", memory.init);
+    put_int(reply, "buffer_bytes", memory.buffers);
+    return 0;
+}
+
+static int read_point(const struct rank *rank, const json_t *object, struct point *point,
+                      struct error *err)
+{
+    const struct collective_info *info = &collectives[rank->collective];
+    int type = datatype_find(message_text(object, "datatype"));
+    int op = op_find(message_text(object, "op"));
+    int64_t root = message_int(object, "root");
+    uint64_t count = message_int(object, "count"), size = message_int(object, "size");
+    /* alltoallv's size is checked against its pattern, once that is worked out. */
+    uint64_t shares = info->sends_shares || info->receives_shares ? rank->ranks : 1;
+    if (type < 0 || op < 0 || (info->reduces && op == OP_NONE) || size > rank->bytes ||
+        (info->rooted && (root < 0 || root >= rank->ranks)) || count > rank->bytes ||
+        (rank->collective != ALLTOALLV && count * shares * datatypes[type].size != size))
+        return error_set(err, "malformed point");
+    *point = (struct point){type, op, (int)root, count, size};
+    return 0;
+}
+
+static int obey_warm(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    (void)reply;
+    const json_t *points = json_object_get(order, "points");
+    int result = 0;
+    for (size_t i = 0; i < json_array_size(points) && !result; i++) {
+        struct point point;
+        struct operation operation = {0};
+        result = read_point(&worker->rank, json_array_get(points, i), &point, err) ||
+                 operation_init(&operation, &worker->rank, &point, OUT_OF_PLACE, err) ||
+                 sweep_warm(&operation, err);
+        operation_free(&operation);
+    }
+    return -result;
+}
+
+static int time_pass(struct operation *operation, json_t *sample, struct error *err)
+{
+    const struct method *method = &operation->rank->method;
+    int timed = method->per_iter ? method->iters : 0;
+    struct timing timing = {.iterations = xcalloc(timed, sizeof(int64_t))};
+    int result = sweep_time(operation, &timing, err);
+    put_int(sample, "elapsed", timing.elapsed);
+    put_int(sample, "enqueue", timing.enqueue);
+    if (timed) {
+        json_t *iterations = json_array();
+        for (int i = 0; i < timed; i++)
+            json_array_append_new(iterations, json_integer(timing.iterations[i]));
+        json_object_set_new(sample, "iterations", iterations);
+    }
+    free(timing.iterations);
+    return result;
+}
+
+static int run_pass(struct operation *operation, enum pass pass, uint64_t seed, json_t *sample,
+                    struct error *err)
+{
+    if (pass == PASS_PRIME)
+        return sweep_prime(operation, seed, err);
+    if (pass == PASS_TIME)
+        return time_pass(operation, sample, err);
+    int64_t wrong;
+    if (sweep_check(operation, seed, &wrong, err))
+        return -1;
+    if (wrong >= 0)
+        put_int(sample, "wrong", wrong);
+    return 0;
+}
+
+static int obey_measure(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    struct point point;
+    int first, end;
+    if (json_unpack(order, "{s:[ii]}", "passes", &first, &end) || first < 0 || end > PASSES_PER_ROW)
+        return error_set(err, "malformed order to measure");
+    int result = read_point(&worker->rank, order, &point, err) != 0;
+    for (int pass = first; pass < end && !result; pass++) {
+        enum place place = pass / PASSES_PER_PLACE;
+        if (!json_object_get(reply, place_key(place)))
+            json_object_set_new(reply, place_key(place), json_object());
+        /* Each pass has data of its own, so that what an earlier one left behind cannot pass. */
+        uint64_t seed = (uint64_t)message_int(order, "seed") * PASSES_PER_ROW + pass;
+        struct operation operation;
+        result = operation_init(&operation, &worker->rank, &point, place, err) ||
+                 run_pass(&operation, pass % PASSES_PER_PLACE, seed,
+                          json_object_get(reply, place_key(place)), err);
+        operation_free(&operation);
+    }
+    return -result;
+}
+
+static int obey_disconnect(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    (void)order;
+    struct rank_memory memory;
+    if (rank_disconnect(&worker->rank, &memory, err))
+        return -1;
+    put_int(reply, "collective_bytes", memory.collective);
+    return 0;
+}
+
+static const struct verb {
+    const char *name;
+    enum worker_state before, after;
+    int (*obey)(struct worker *worker, json_t *order, json_t *reply, struct error *err);
+} verbs[] = {
+    {"load", WORKER_NEW, WORKER_LOADED, obey_load},
+    {"open", WORKER_LOADED, WORKER_OPEN, obey_open},
+    {"id", WORKER_OPEN, WORKER_OPEN, obey_id},
+    {"connect", WORKER_OPEN, WORKER_CONNECTED, obey_connect},
+    {"warm", WORKER_CONNECTED, WORKER_CONNECTED, obey_warm},
+    {"measure", WORKER_CONNECTED, WORKER_CONNECTED, obey_measure},
+    {"disconnect", WORKER_CONNECTED, WORKER_OPEN, obey_disconnect},
+};
+
+int orders_obey(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    const char *name = message_text(order, "do");
+    for (const struct verb *verb = verbs; verb < verbs + ARRAY_LEN(verbs); verb++) {
+        if (strcmp(name, verb->name) != 0)
+            continue;
+        if (worker->state != verb->before)
+            return error_set(err, "the order to %s came out of turn", name);
+        if (verb->obey(worker, order, reply, err))
+            return -1;
+        worker->state = verb->after;
+        return 0;
+    }
+    return error_set(err, "this worker does not know the order \"%s\" (upgrade the agent)", name);
+}

@@ -1,0 +1,16 @@
+/* The orders that a worker takes, as docs/protocol.md gives them. */
+#pragma once
+
+#include "bench/rank.h"
+
+enum worker_state { WORKER_NEW, WORKER_LOADED, WORKER_OPEN, WORKER_CONNECTED };
+
+/* Starts zeroed, but for rank.beacon. */
+struct worker {
+    enum worker_state state;
+    struct backend_library library;
+    struct rank rank;
+};
+
+/* Carries out an order, and adds its results to the object `reply`. */
+int orders_obey(struct worker *worker, json_t *order, json_t *reply, struct error *err);

@@ -1,0 +1,14 @@
+/* Which check data each collective sends and must receive, and where in its buffers. */
+#pragma once
+
+#include "bench/operation.h"
+
+/* False where the result could not show a fault, and `wrong` is therefore null. */
+bool payload_is_checkable(const struct operation *operation);
+
+/* Poisons what will be received and fills what will be sent, at the start of the buffers. Both have
+ * finished on return. */
+int payload_prepare(const struct operation *operation, uint64_t seed, struct error *err);
+
+int payload_verify(const struct operation *operation, uint64_t seed, uint64_t *wrong,
+                   struct error *err);

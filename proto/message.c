@@ -1,0 +1,60 @@
+#include "proto/message.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/limits.h"
+#include "proto/text.h"
+
+static const char *const names[MESSAGE_UNKNOWN] = {
+    [MESSAGE_HELLO] = "hello",       [MESSAGE_BEAT] = "beat",       [MESSAGE_HOLD] = "hold",
+    [MESSAGE_SPAWN] = "spawn",       [MESSAGE_ORDER] = "order",     [MESSAGE_KILL] = "kill",
+    [MESSAGE_STOP] = "stop",         [MESSAGE_HELD] = "held",       [MESSAGE_BUSY] = "busy",
+    [MESSAGE_WITHHELD] = "withheld", [MESSAGE_REPLIES] = "replies", [MESSAGE_FAILED] = "failed",
+    [MESSAGE_LOG] = "log",           [MESSAGE_REFUSED] = "refused", [MESSAGE_STOPPED] = "stopped",
+};
+
+json_t *message_new(enum message_type type, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_t *message = json_vpack_ex(NULL, 0, format, args);
+    va_end(args);
+    assert(message);
+    json_object_set_new_nocheck(message, "type", json_string_nocheck(names[type]));
+    return message;
+}
+
+enum message_type message_type(const json_t *message)
+{
+    const char *name = message_text(message, "type");
+    enum message_type type = 0;
+    while (type < MESSAGE_UNKNOWN && strcmp(name, names[type]) != 0)
+        type++;
+    return type;
+}
+
+const char *message_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key)) ?: "";
+}
+
+int64_t message_int(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+char *message_clean_text(const json_t *object, const char *key)
+{
+    const char *text = message_text(object, key);
+    return text_clean_bytes(text, strnlen(text, LIMIT_LOG_LINE_BYTES));
+}
+
+json_t *message_string(const char *text)
+{
+    char *clean = text_clean(text);
+    json_t *string = json_string_nocheck(clean);
+    free(clean);
+    return string;
+}

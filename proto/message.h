@@ -1,0 +1,49 @@
+/* The messages between a coordinator and an agent. docs/protocol.md gives their keys. */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/base.h"
+
+enum message_type {
+    MESSAGE_HELLO,
+    MESSAGE_BEAT,
+    /* To an agent. */
+    MESSAGE_HOLD,
+    MESSAGE_SPAWN,
+    MESSAGE_ORDER,
+    MESSAGE_KILL,
+    MESSAGE_STOP,
+    /* From an agent. */
+    MESSAGE_HELD,
+    MESSAGE_BUSY,
+    MESSAGE_WITHHELD,
+    MESSAGE_REPLIES,
+    MESSAGE_FAILED,
+    MESSAGE_LOG,
+    MESSAGE_REFUSED,
+    MESSAGE_STOPPED,
+    /* From a later release, and ignored. */
+    MESSAGE_UNKNOWN
+};
+
+/* Each side speaks at least this often in the time after which the other gives it up. */
+enum { BEATS_PER_TIMEOUT = 8 };
+
+/* How long an agent waits for a killed worker to go, before it reports it as stuck. */
+#define KILL_GRACE (3 * SECOND)
+
+/* `format` is json_pack's, for an object, which gains the type. */
+NEVER_NULL json_t *message_new(enum message_type type, const char *format, ...);
+
+enum message_type message_type(const json_t *message);
+
+/* Members that may be absent, and then are "" and 0. The text is as the peer sent it. */
+const char *message_text(const json_t *object, const char *key);
+int64_t message_int(const json_t *object, const char *key);
+
+/* The same text, cut to a line's length and made safe to print. The caller frees it. */
+NEVER_NULL char *message_clean_text(const json_t *object, const char *key);
+
+/* A JSON string from any bytes, cleaned in the same way. */
+json_t *message_string(const char *text);

@@ -1,0 +1,16 @@
+/* What the three programs share as processes. */
+#pragma once
+
+#include "proto/error.h"
+
+enum exit_code { EXIT_PASSED, EXIT_FAILED, EXIT_USAGE, EXIT_ERROR, EXIT_SIGNAL_BASE = 128 };
+
+/* What a private agent or a worker inherits from the program that starts it. */
+enum { PARENT_SOCKET_FD = 3, BEACON_FD = 4 };
+
+/* Makes failed writes errors rather than signals, raises the limit on descriptors, and keeps
+ * sockets off a closed 0, 1 or 2. */
+void program_start(void);
+
+/* The path of another of the three, which lie in one folder. The caller frees it. */
+char *program_sibling(const char *name, struct error *err);

@@ -1,0 +1,49 @@
+/* What a worker is doing. Any call into a GPU library can hang, so the worker keeps this in memory
+ * that its agent can read without its help. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum step {
+    STEP_START,
+    STEP_LOAD,
+    STEP_OPEN,
+    STEP_ID,
+    STEP_CONNECT,
+    STEP_ALLOCATE,
+    STEP_BARRIER,
+    STEP_ENQUEUE,
+    STEP_WAIT,
+    STEP_CHECK,
+    STEP_DISCONNECT,
+    STEP_IDLE,
+    STEP_COUNT
+};
+
+struct step_info {
+    const char *name;  /* on the wire */
+    const char *doing; /* for people */
+};
+
+extern const struct step_info steps[STEP_COUNT];
+
+/* An unknown name gives STEP_START. */
+enum step step_find(const char *name);
+
+struct beacon {
+    _Atomic uint32_t step;
+    /* Counts steps and operations since the order came. Ranks under one order count alike, so the
+     * lowest is the furthest behind. */
+    _Atomic uint32_t progress;
+    /* Nanoseconds that the data of this step could honestly need. */
+    _Atomic int64_t allowance;
+};
+
+/* The worker is the only writer, so this needs no locked instruction in the timed loop. */
+static inline void beacon_show(struct beacon *beacon, enum step step)
+{
+    uint32_t progress = atomic_load_explicit(&beacon->progress, memory_order_relaxed);
+    atomic_store_explicit(&beacon->step, step, memory_order_relaxed);
+    atomic_store_explicit(&beacon->progress, progress + 1, memory_order_relaxed);
+}
