@@ -1,0 +1,24 @@
+/* Keeps workers' output within bounds: a few last lines for each worker's obituary, and a ration
+ * for what is passed on. */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/base.h"
+
+enum { LOGBOOK_TAIL_LINES = 8 };
+
+/* Both start zeroed. */
+struct logbook_tail {
+    json_t *lines;
+};
+
+struct logbook_ration {
+    int64_t spent_until; /* the time by which all that was passed on will have been earned */
+};
+
+void logbook_remember(struct logbook_tail *tail, const json_t *lines);
+void logbook_forget(struct logbook_tail *tail);
+
+/* Whether so many bytes may be sent now, on a link with this backlog. */
+bool logbook_admit(struct logbook_ration *ration, size_t bytes, size_t backlog, int64_t now);

@@ -1,0 +1,12 @@
+/* A worker's process: the spawn, tell, kill and inspect of struct agent_io, on libuv. */
+#pragma once
+
+#include <uv.h>
+
+#include "agent/crew.h"
+
+void *process_spawn(uv_loop_t *loop, char *program, struct crew_worker *worker, char **env,
+                    int *pid, struct error *err);
+void process_tell(void *process, const json_t *order);
+void process_kill(void *process);
+void process_inspect(void *process, bool closely, struct worker_view *view);

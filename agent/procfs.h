@@ -1,0 +1,10 @@
+/* What the kernel shows of a process that may be unable to speak for itself. */
+#pragma once
+
+#include "proto/base.h"
+
+bool procfs_is_stopped(int pid);
+
+/* Writes "ADDR:PORT" if the process has a TCP connect that is still unanswered, else "". This is
+ * how a firewall between workers is found, whichever library they use. */
+void procfs_find_dialing(int pid, char *text, size_t room);
