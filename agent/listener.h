@@ -15,7 +15,7 @@ struct listener_events {
 };
 
 /* `where` is ADDR, ADDR:PORT, [V6]:PORT or :PORT; NULL means every address. With no stranger
- * connected, a listener has no timer running. */
+ * connected and no flood to sum up, a listener has no timer running. */
 struct listener *listener_open(uv_loop_t *loop, struct tls *tls, const char *where,
                                const struct listener_events *events, void *owner,
                                struct error *err);

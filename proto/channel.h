@@ -8,7 +8,8 @@
 #include <jansson.h>
 #include <uv.h>
 
-#include "proto/key.h"
+#include "proto/endpoint.h"
+#include "proto/tls.h"
 
 struct channel;
 
@@ -23,16 +24,19 @@ struct channel_events {
     void (*closed)(void *owner, const char *why, bool final);
 };
 
-/* Keys and TLS settings, shared by channels and outliving them. */
-struct tls;
-struct tls *tls_new(const struct key_ring *ring, struct error *err);
-void tls_set_keys(struct tls *tls, const struct key_ring *ring); /* for later handshakes */
-void tls_free(struct tls *tls);
-
 /* Resolves the name unless it is numeric, tries its addresses, and shakes hands. It has no overall
  * deadline: the owner closes a channel that takes too long. */
 struct channel *channel_dial(uv_loop_t *loop, struct tls *tls, const char *host, int port,
                              const struct channel_events *events, void *owner);
+
+/* Takes over a connection that a listener accepted, and waits for its handshake. */
+struct channel *channel_accept(uv_loop_t *loop, struct tls *tls, int fd,
+                               const struct endpoint *peer, const struct channel_events *events,
+                               void *owner);
+
+/* How far an accepted peer has come. A good hello is not yet proof: it may be a replay. */
+enum channel_proof { CHANNEL_SILENT, CHANNEL_SPOKE, CHANNEL_GOOD_HELLO };
+enum channel_proof channel_proof(const struct channel *channel);
 
 /* Takes over a connected local socket, without TLS. */
 struct channel *channel_adopt(uv_loop_t *loop, int fd, const struct channel_events *events,
@@ -40,7 +44,8 @@ struct channel *channel_adopt(uv_loop_t *loop, int fd, const struct channel_even
 
 void channel_set_owner(struct channel *channel, const struct channel_events *events, void *owner);
 
-/* Borrows the message. A failure, or a backlog past four full frames, arrives as `closed`. */
+/* Borrows the message. Not before `opened`. A failure, or a backlog past four full frames, arrives
+ * as `closed`. The process must ignore SIGPIPE. */
 void channel_send(struct channel *channel, const json_t *message);
 
 /* Bytes that the kernel has not yet taken. */
