@@ -3,7 +3,7 @@
  * Values are made a 64-bit word at a time: one hash of the index serves every element in the word
  * (its lanes, lowest first, as little-endian memory has them). Two ranks give each element a share
  * and the rest give the op's identity. The shares and their reduction are each a `check_form` of
- * the same hash, so nothing here depends on the type or the op; check.c chooses the forms. */
+ * the same hash, so nothing here depends on the type or the op; recipe.c chooses the forms. */
 #pragma once
 
 #include "bench/check/check.h"
@@ -14,7 +14,7 @@
 #define CHECK_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
-enum { CHECK_OTHER_ROUNDINGS = 3 };
+enum { CHECK_OTHER_ROUNDINGS = 3, CHECK_RUN = 256 };
 
 /* ((hash & mask) * scale + base) ^ flip, chosen so that no lane carries into the next. */
 struct check_form {
@@ -40,13 +40,12 @@ struct check_plan {
 
 void check_plan_make(struct check_plan *plan, const struct check_span *span);
 
-/* SplitMix64's output function. */
+/* The two halves of one wide product, folded: each bit depends on all bits of key and index. */
 CHECK_INLINE uint64_t check_hash(uint64_t key, uint64_t index)
 {
     uint64_t bits = key + index * UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ bits >> 31;
+    unsigned __int128 product = (unsigned __int128)bits * (bits ^ UINT64_C(0xbf58476d1ce4e5b9));
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 CHECK_INLINE uint64_t check_shape(const struct check_form *form, uint64_t hash)
@@ -54,25 +53,31 @@ CHECK_INLINE uint64_t check_shape(const struct check_form *form, uint64_t hash)
     return ((hash & form->mask) * form->scale + form->base) ^ form->flip;
 }
 
-/* Turns go round the ranks, one an element. They stand still once in 256 elements, or a rank of 8
+/* Turns go round the ranks, one an element. They stand still after each CHECK_RUN, or a rank of 8
  * would have its shares in the same bytes of every cache line. */
 CHECK_INLINE uint32_t check_turn(const struct check_plan *plan, uint64_t index)
 {
-    uint32_t steps = (uint32_t)index - ((uint32_t)index >> 8);
+    uint32_t steps = (uint32_t)index - (uint32_t)index / CHECK_RUN;
     uint32_t turn = steps - (uint32_t)((uint64_t)steps * plan->inverse >> 32) * plan->ranks;
     return turn < plan->ranks ? turn : turn - plan->ranks;
 }
 
-/* Puts a share into those lanes of `word` that have it, where lane 0 has this turn. */
-CHECK_INLINE uint64_t check_add_share(const struct check_plan *plan, int share, uint64_t index,
-                                      uint32_t turn, uint64_t word)
+/* Every bit of those lanes that hold this share, in the word that starts at `index`. */
+CHECK_INLINE uint64_t check_places(const struct check_plan *plan, int share, uint64_t index)
 {
-    uint32_t seat = plan->seats[share];
+    uint32_t seat = plan->seats[share], turn = check_turn(plan, index);
     uint32_t lane = seat - turn + (seat < turn ? plan->ranks : 0);
-    if (lane >= plan->lanes)
-        return word;
-    uint64_t value = check_shape(&plan->forms[share], check_hash(plan->key, index));
-    return word ^ ((word ^ value) & plan->comb << lane * plan->size * 8);
+    return lane < plan->lanes ? plan->comb << lane * plan->size * 8 : 0;
+}
+
+CHECK_INLINE uint64_t check_input(const struct check_plan *plan, uint64_t places0, uint64_t places1,
+                                  uint64_t index)
+{
+    if (!(places0 | places1))
+        return plan->identity;
+    uint64_t hash = check_hash(plan->key, index);
+    return (check_shape(&plan->forms[0], hash) & places0) |
+           (check_shape(&plan->forms[1], hash) & places1) | (plan->identity & ~(places0 | places1));
 }
 
 /* The word that starts at `index`, a multiple of plan->lanes. */
@@ -80,9 +85,7 @@ CHECK_INLINE uint64_t check_word(const struct check_plan *plan, uint64_t index)
 {
     if (plan->ranks == 1)
         return check_shape(&plan->forms[0], check_hash(plan->key, index));
-    uint32_t turn = check_turn(plan, index);
-    uint64_t word = check_add_share(plan, 0, index, turn, plan->identity);
-    return check_add_share(plan, 1, index, turn, word);
+    return check_input(plan, check_places(plan, 0, index), check_places(plan, 1, index), index);
 }
 
 /* The eight bytes that start at any index. */
