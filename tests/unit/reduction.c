@@ -163,7 +163,10 @@ static uint64_t integer_reduce(const struct check_span *span, bool wide,
         __int128 next = wrap(span->type, terms[i].bits);
         if (span->op == OP_MULSUM)
             next *= op_mulsum_factor(span->type, terms[i].rank);
-        total = i ? COMBINE(span->op, total, next) : next;
+        if (i && span->op == OP_PROD) /* of another op's data, it can pass 127 bits */
+            total = (__int128)((unsigned __int128)total * (unsigned __int128)next);
+        else
+            total = i ? COMBINE(span->op, total, next) : next;
         if (!wide)
             total = wrap(span->type, total);
     }
