@@ -92,6 +92,15 @@ static int apply_file(struct review *review, const char *name, const char *path,
     return 0;
 }
 
+static void note_dropped(char **dropped, const char *entry, const struct path_verdict *verdict)
+{
+    char *clean = text_clean(entry);
+    char *inert = xasprintf("%s holds no GPU or network library, and %s", clean, verdict->why);
+    extend(dropped, "; ", verdict->trust == PATH_INERT ? inert : verdict->why);
+    free(inert);
+    free(clean);
+}
+
 static int apply_folders(struct review *review, const char *name, const char *list,
                          struct error *err)
 {
@@ -112,15 +121,14 @@ static int apply_folders(struct review *review, const char *name, const char *li
         if (verdict.trust == PATH_TRUSTED)
             extend(&kept, ":", verdict.resolved);
         else if (verdict.trust == PATH_MISSING || (verdict.trust == PATH_INERT && drops_inert))
-            extend(&dropped, "; ", verdict.why);
+            note_dropped(&dropped, entry, &verdict);
         else
             result = refuse_path(&verdict, err);
     }
     if (kept)
         set(review, name, kept);
     if (dropped && !result) {
-        char *reason =
-            xasprintf("folders with no GPU or network library were left out: %s", dropped);
+        char *reason = xasprintf("folders were left out: %s", dropped);
         withhold(review, name, reason, "nothing, unless a plugin needs them: then " PATH_REMEDY);
         free(reason);
     }

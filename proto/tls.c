@@ -33,7 +33,7 @@ struct tls_link {
     const char *input;
     size_t input_length;
     char *output;
-    size_t output_length;
+    size_t output_length, output_room;
     size_t handshake_bytes;
     bool awaits_hello;
     unsigned char *hello;
@@ -60,7 +60,10 @@ static int buffers_read(BIO *bio, char *bytes, int room)
 static int buffers_write(BIO *bio, const char *bytes, int length)
 {
     struct tls_link *link = BIO_get_data(bio);
-    link->output = xreallocarray(link->output, link->output_length + length, 1);
+    if (link->output_length + length > link->output_room) {
+        link->output_room = 2 * link->output_length + length;
+        link->output = xreallocarray(link->output, link->output_room, 1);
+    }
     memcpy(link->output + link->output_length, bytes, length);
     link->output_length += length;
     return length;
@@ -225,7 +228,7 @@ char *tls_output(struct tls_link *link, size_t *length)
     char *output = link->output;
     *length = link->output_length;
     link->output = NULL;
-    link->output_length = 0;
+    link->output_length = link->output_room = 0;
     return output;
 }
 
