@@ -1,0 +1,163 @@
+/* The sources of hosts, in mpirun's order of preference. */
+#include "coord/cli/allocation.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "coord/cli/hostfile.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+char *allocation_this_host(void)
+{
+    char name[HOST_NAME_MAX + 1] = "";
+    gethostname(name, sizeof(name) - 1);
+    return text_clean(name);
+}
+
+bool allocation_is_this_host(const char *name)
+{
+    char *own = allocation_this_host();
+    /* Batch systems and hostfiles may give the domain where the kernel does not, or the reverse. */
+    size_t length = strcspn(own, ".");
+    bool same =
+        strcasecmp(name, own) == 0 || (strncasecmp(name, own, length) == 0 &&
+                                       (!name[length] || (name[length] == '.' && !own[length])));
+    free(own);
+    return same || strcasecmp(name, "localhost") == 0;
+}
+
+/* Given both, mpirun uses the hosts of -H and requires each to be in the hostfile. */
+static int pick(const struct request *request, const struct hostlist *file, struct hostlist *list,
+                struct error *err)
+{
+    for (size_t i = 0; i < request->listed.count; i++) {
+        const struct hostlist_host *wanted = &request->listed.hosts[i];
+        const struct hostlist_host *host = hostlist_find(file, wanted->name);
+        if (!host)
+            return error_set(err,
+                             "-H names %s, which is not in the hostfile %.300s (given both, "
+                             "-H picks from the file)",
+                             wanted->name, request->hostfile);
+        const struct hostlist_host *counted = wanted->stated ? wanted : host;
+        struct hostlist_traits traits = {counted->stated ? counted->slots : HOSTLIST_UNSTATED,
+                                         host->max_slots, host->port, host->env};
+        if (hostlist_add(list, host->name, &traits, err))
+            return -1;
+    }
+    return 0;
+}
+
+static int read_named(struct request *request, struct hostlist *list, struct error *err)
+{
+    if (!request->hostfile) {
+        *list = request->listed;
+        request->listed = (struct hostlist){0};
+        return 0;
+    }
+    if (!request->listed.count)
+        return hostfile_read(request, request->hostfile, list, err);
+    struct hostlist file = {0};
+    bool failed =
+        hostfile_read(request, request->hostfile, &file, err) || pick(request, &file, list, err);
+    hostlist_free(&file);
+    return failed ? -1 : 0;
+}
+
+/* Slurm writes each host's tasks as 8(x2),4. Returns whether they match the list. */
+static bool set_slurm_slots(struct hostlist *list, const char *text)
+{
+    size_t done = 0;
+    for (char *end; *text; text = end + (*end == ',')) {
+        long slots = strtol(text, &end, 10), hosts = 1;
+        if (text_starts(end, "(x")) {
+            hosts = strtol(end + 2, &end, 10);
+            if (*end++ != ')')
+                return false;
+        }
+        if (slots < 1 || hosts < 1 || (size_t)hosts > list->count - done)
+            return false;
+        for (; hosts; hosts--, done++) {
+            list->hosts[done].slots = list->mentions[done].slots = MIN(slots, LIMIT_HOST_RANKS);
+            list->hosts[done].stated = true;
+        }
+    }
+    return done == list->count;
+}
+
+static int read_slurm(struct request *request, const char *hosts, struct hostlist *list,
+                      struct error *err)
+{
+    if (hostlist_parse(list, hosts, NULL, err))
+        return -1;
+    const char *tasks = request_setting(request, "SLURM_TASKS_PER_NODE");
+    if (tasks && (list->mention_count != list->count || !set_slurm_slots(list, tasks)))
+        return error_set(err,
+                         "SLURM_TASKS_PER_NODE=%.80s does not give one count for each of its "
+                         "%zu hosts",
+                         tasks, list->count);
+    return 0;
+}
+
+static const struct source {
+    const char *variable;
+    int (*read)(struct request *request, const char *value, struct hostlist *list,
+                struct error *err);
+    bool mpich;
+} sources[] = {
+    {"OMPI_MCA_orte_default_hostfile", hostfile_read, false},
+    {"PRTE_MCA_prte_default_hostfile", hostfile_read, false},
+    {"HYDRA_HOST_FILE", hostfile_read, true},
+    {"PBS_NODEFILE", hostfile_read, false},
+    {"SLURM_JOB_NODELIST", read_slurm, false},
+};
+
+/* Leaves the list empty if the environment names no hosts. */
+static int read_environment(struct request *request, struct hostlist *list, struct error *err)
+{
+    for (const struct source *source = sources; source < sources + ARRAY_LEN(sources); source++) {
+        const char *value = request_setting(request, source->variable);
+        if (!value)
+            continue;
+        if (source->read(request, value, list, err))
+            return error_wrap(err, "%s", source->variable);
+        request->mapping.mpich |= source->mpich;
+        request_note(request, "default-hosts",
+                     "taking %zu host%s from %s=%.200s (--local runs on this host instead)",
+                     list->count, text_plural((int64_t)list->count), source->variable, value);
+        break;
+    }
+    return 0;
+}
+
+static int read_any(struct request *request, struct hostlist *list, struct error *err)
+{
+    bool named = request->hostfile || request->listed.count;
+    if (named && request->is_link)
+        return error_set(err, "under this name only this host is used: for others, run "
+                              "`muster -H HOSTS COLLECTIVE`");
+    if (named && request->job->local)
+        return error_set(err, "--local contradicts a list of hosts: give one or the other");
+    if (named)
+        return read_named(request, list, err);
+    if (request->job->local || request->is_link)
+        return 0;
+    if (request->default_hostfile)
+        return hostfile_read(request, request->default_hostfile, list, err);
+    if (request->mapping.processes || request->mapping.per_host)
+        return read_environment(request, list, err);
+    return 0;
+}
+
+int allocation_find(struct request *request, struct hostlist *list, struct error *err)
+{
+    static const struct hostlist_traits bare = {.slots = HOSTLIST_UNSTATED};
+    if (read_any(request, list, err))
+        return -1;
+    if (list->count)
+        return 0;
+    request->job->local = true;
+    return hostlist_add(list, "localhost", &bare, err);
+}

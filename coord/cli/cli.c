@@ -1,0 +1,141 @@
+/* The order of a command line, and of the steps that turn it into a job. */
+#include "coord/cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/cli/command.h"
+#include "coord/cli/layout.h"
+#include "coord/cli/option.h"
+#include "coord/cli/perf_options.h"
+#include "coord/cli/selection.h"
+#include "coord/cli/variables.h"
+#include "proto/text.h"
+
+/* Takes options until a word is not one, or one asks for help. Returns the rest, or NULL. */
+static char *const *take_options(struct request *request, enum option_side side, char *const *words,
+                                 struct error *err)
+{
+    while (*words && **words == '-' && request->action == CLI_RUN) {
+        if (strcmp(*words, "--") == 0)
+            return words + 1;
+        int taken = option_take(request, side, words, err);
+        if (taken < 0)
+            return NULL;
+        words += taken;
+    }
+    return words;
+}
+
+static int read_words(struct request *request, char *const *words, struct error *err)
+{
+    if (!request->is_link && !(words = take_options(request, OPTION_BEFORE, words + 1, err)))
+        return -1;
+    if (request->action != CLI_RUN)
+        return 0;
+    if (!*words)
+        return error_set(err, "name a collective, as in `muster all_reduce` (see muster --help)");
+    if (command_find(*words))
+        return error_set(err, "%s must be the first word", *words);
+    if (selection_parse(request->job, *words, err) ||
+        !(words = take_options(request, OPTION_AFTER, words + 1, err)))
+        return -1;
+    if (!*words || request->action != CLI_RUN)
+        return 0;
+    if (strcmp(*words, ":") == 0)
+        return error_set(err, "every rank runs the same sweep, so ':' cannot join several; for "
+                              "one host's variables, put NAME=value on its line in a hostfile");
+    return error_set(err,
+                     "unexpected '%.80s' after the collective (list several collectives with "
+                     "commas, and give each value its option)",
+                     *words);
+}
+
+/* Each copy would be a coordinator of its own, and print a result that proves nothing. */
+static int refuse_copies(const struct request *request, struct error *err)
+{
+    /* The first that is set is the nearest launcher's: mpirun starts its daemons with srun. */
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
+                                        "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < ARRAY_LEN(sizes); i++) {
+        const char *size = request_setting(request, sizes[i]);
+        int64_t copies;
+        if (!size)
+            continue;
+        /* The shell of `srun --pty` belongs to a step, but what is typed there runs once. */
+        if (!text_to_int(size, 2, INT64_MAX, &copies) ||
+            (text_starts(sizes[i], "SLURM") && request_setting(request, "SLURM_PTY_PORT")))
+            return 0;
+        return error_set(err,
+                         "started as one of %s copies by mpirun or srun (%s), which would "
+                         "each measure alone: run muster once, in place of the launcher, as "
+                         "in `muster -H HOSTS %s`",
+                         size, sizes[i], collectives[request->job->collectives[0]].name);
+    }
+    return 0;
+}
+
+static void note_ignored(struct request *request)
+{
+    char names[2048] = "";
+    const char *name;
+    json_t *value;
+    json_object_foreach (request->ignored, name, value) {
+        size_t used = strlen(names);
+        snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "", name);
+    }
+    if (*names)
+        request_note(request, "ignored-options",
+                     "ignoring options that concern only MPI or SSH: %s", names);
+}
+
+static int parse_run(struct request *request, char *const *words, struct error *err)
+{
+    struct job *job = request->job;
+    job->cpu_fallback = true;
+    if (read_words(request, words, err))
+        return -1;
+    if (request->action != CLI_RUN)
+        return 0;
+    if (job->json_path && job->tests_json_path && strcmp(job->json_path, job->tests_json_path) == 0)
+        return error_set(err, "--json and -J write different formats, and need different files");
+    note_ignored(request);
+    if (refuse_copies(request, err) || perf_options_settle(request, err) ||
+        variables_settle(request, err))
+        return -1;
+    return layout_settle(request, err);
+}
+
+static int parse(struct request *request, char *const *words, struct error *err)
+{
+    if (!words[0])
+        return error_set(err, "the command line is empty");
+    request->is_link = selection_is_perf(words[0]);
+    const struct command *command = words[1] && !request->is_link ? command_find(words[1]) : NULL;
+    if (!command)
+        return parse_run(request, words, err);
+    bool wants_help = words[2] && (strcmp(words[2], "--help") == 0 || strcmp(words[2], "-h") == 0);
+    request->action = wants_help ? CLI_HELP : command->action;
+    return wants_help ? 0 : command->parse(request, words + 2, err);
+}
+
+int cli_parse(int argc, char *const *argv, char *const *env, enum cli_action *action,
+              struct job *job, struct error *err)
+{
+    job_init(job);
+    job->command = xcalloc(argc + 1, sizeof(*job->command));
+    for (int i = 0; i < argc; i++)
+        job->command[i] = xstrdup(argv[i]);
+    struct request request = {.job = job, .env = env, .action = CLI_RUN, .ignored = json_object()};
+    int result = parse(&request, job->command, err);
+    *action = request.action;
+    hostlist_free(&request.listed);
+    json_decref(request.ignored);
+    if (result) {
+        /* Most errors quote the user, or a file. */
+        char *clean = text_clean(err->text);
+        error_format(err, "%s", clean);
+        free(clean);
+    }
+    return result;
+}

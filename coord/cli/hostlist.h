@@ -1,0 +1,49 @@
+/* Hosts as the user listed them, with their slots: `a,b:8,gpu[01-16],[::1]:2`. */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/error.h"
+
+enum { HOSTLIST_UNSTATED = -1 };
+
+/* What one mention says about a host. */
+struct hostlist_traits {
+    int slots;     /* or HOSTLIST_UNSTATED */
+    int max_slots; /* 0 for no limit */
+    int port;      /* 0 for the run's */
+    json_t *env;   /* or NULL; equal variables must be the same object */
+};
+
+struct hostlist_host {
+    char *name;
+    int slots;   /* summed over its mentions, one for each that states none */
+    bool stated; /* false for a host named once, bare: it takes as many as it is given */
+    int max_slots, port;
+    json_t *env;
+};
+
+struct hostlist_mention {
+    int host, slots;
+};
+
+/* All zero when empty. A name with two ports is two hosts. */
+struct hostlist {
+    struct hostlist_host *hosts;
+    size_t count;
+    struct hostlist_mention *mentions; /* in the order written */
+    size_t mention_count;
+    json_t *index;
+};
+
+/* Adds each host of the text. NULL traits say nothing beyond what the text does. */
+int hostlist_parse(struct hostlist *list, const char *text, const struct hostlist_traits *traits,
+                   struct error *err);
+int hostlist_add(struct hostlist *list, const char *name, const struct hostlist_traits *traits,
+                 struct error *err);
+/* The first host of that name, or NULL. */
+const struct hostlist_host *hostlist_find(const struct hostlist *list, const char *name);
+void hostlist_free(struct hostlist *list);
+
+/* A slot count, with advice if it looks like a port. */
+int hostlist_read_slots(const char *word, int min, int *slots, struct error *err);

@@ -1,0 +1,217 @@
+/* Places the processes, says what that leaves idle, and refuses a layout that cannot run. */
+#include "coord/cli/layout.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/cli/allocation.h"
+#include "proto/key.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+#include "proto/version.h"
+
+enum { NAMES_SHOWN = 8 };
+
+/* Whether anything says how many processes there are. If nothing does, every GPU is used. */
+static bool is_counted(const struct request *request, const struct hostlist *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->hosts[i].stated && list->hosts[i].slots)
+            return true;
+    return request->mapping.processes || request->mapping.per_host || request->gpus_counted ||
+           request->is_link;
+}
+
+static void shut_this_host(struct hostlist *list)
+{
+    for (struct hostlist_host *host = list->hosts; host < list->hosts + list->count; host++) {
+        if (allocation_is_this_host(host->name)) {
+            host->slots = 0;
+            host->stated = true;
+        }
+    }
+}
+
+/* `counts` is each listed host's processes. */
+static void warn_of_idle(struct request *request, const struct hostlist *list, const int *counts,
+                         int64_t slots)
+{
+    char names[NAMES_SHOWN * 256] = "";
+    int idle = 0, processes = request->mapping.processes;
+    for (size_t i = 0; i < list->count; i++) {
+        size_t used = strlen(names);
+        if (!counts[i] && list->hosts[i].slots && idle++ < NAMES_SHOWN)
+            snprintf(names + used, sizeof(names) - used, "%s%.100s", used ? ", " : "",
+                     list->hosts[i].name);
+    }
+    if (idle)
+        request_warn(request, "unused-hosts", "-np %d leaves %d listed host%s unused: %s%s",
+                     processes, idle, text_plural(idle), names, idle > NAMES_SHOWN ? ", ..." : "");
+    else if (processes && processes < slots)
+        request_warn(request, "unused-slots",
+                     "-np %d leaves %" PRId64 " of %" PRId64 " slots unused", processes,
+                     slots - processes, slots);
+}
+
+/* Open MPI would give such a host a process for each core, so its owner expects more than one. */
+static void warn_of_bare(struct request *request, const struct hostlist *list)
+{
+    const struct hostlist_host *bare = NULL;
+    int most = 0;
+    for (const struct hostlist_host *host = list->hosts; host < list->hosts + list->count; host++) {
+        most = MAX(most, host->slots);
+        bare = bare || host->stated ? bare : host;
+    }
+    if (bare && most > 1 && !request->mapping.processes && !request->mapping.per_host)
+        request_warn(request, "unstated-slots",
+                     "%s has no slot count, unlike other hosts, and gets one process", bare->name);
+}
+
+/* Copies the hosts that got a process, and renumbers job->process_hosts to suit. */
+static void keep_busy_hosts(struct request *request, const struct hostlist *list, const int *counts)
+{
+    struct job *job = request->job;
+    int *indexes = xcalloc(list->count, sizeof(*indexes));
+    int port = request->port ? request->port : DEFAULT_PORT;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct hostlist_host *host = &list->hosts[i];
+        if (!counts[i])
+            continue;
+        indexes[i] = (int)job->host_count;
+        *APPEND(job->hosts, job->host_count) = (struct job_host){
+            .name = xstrdup(host->name),
+            .address = xstrdup(host->name),
+            .port = host->port ? host->port : port,
+            .processes = counts[i],
+            .env = json_incref(host->env),
+        };
+    }
+    for (size_t i = 0; i < job->process_count; i++)
+        job->process_hosts[i] = indexes[job->process_hosts[i]];
+    free(indexes);
+}
+
+/* `mpirun -H localhost` needs no set-up, so neither does this, unless there is some. */
+static void settle_local(struct request *request, const struct hostlist *list)
+{
+    struct job *job = request->job;
+    struct job_host *host = &job->hosts[0];
+    bool names_agent =
+        request->port || job->key_path || list->hosts[0].port || host->port != DEFAULT_PORT;
+    if (!job->local && job->host_count == 1 && !names_agent)
+        job->local = allocation_is_this_host(host->name) && !key_is_set_up();
+    if (job->local) {
+        free(host->name);
+        host->name = allocation_this_host();
+    }
+    job->cpu_fallback &= job->local;
+}
+
+static int place(struct request *request, struct hostlist *list, struct error *err)
+{
+    struct job *job = request->job;
+    if (request->mapping.no_local)
+        shut_this_host(list);
+    struct mapping_result result;
+    int status = mapping_place(&request->mapping, list, &result, err);
+    job->process_hosts = result.process_hosts;
+    job->process_count = result.processes;
+    if (status)
+        return -1;
+    int *counts = xcalloc(list->count, sizeof(*counts));
+    for (size_t i = 0; i < job->process_count; i++)
+        counts[job->process_hosts[i]]++;
+    warn_of_idle(request, list, counts, result.slots);
+    warn_of_bare(request, list);
+    keep_busy_hosts(request, list, counts);
+    free(counts);
+    settle_local(request, list);
+    return 0;
+}
+
+static void leave_uncounted(struct job *job)
+{
+    for (size_t i = 0; i < job->host_count; i++)
+        job->hosts[i].processes = 0;
+    free(job->process_hosts);
+    job->process_hosts = NULL;
+    job->process_count = 0;
+}
+
+static int check_ranks(const struct request *request, struct error *err)
+{
+    const struct job *job = request->job;
+    int64_t each = (int64_t)job->threads * job->gpus;
+    for (const struct job_host *host = job->hosts; host < job->hosts + job->host_count; host++) {
+        if (host->processes * each > LIMIT_HOST_RANKS)
+            return error_set(err,
+                             "%s would have %" PRId64 " ranks (processes times -t times -g), "
+                             "more than the limit of %d",
+                             host->name, host->processes * each, LIMIT_HOST_RANKS);
+        if (host->processes > 1 && request->device_given)
+            return error_set(err,
+                             "NCCL_TESTS_DEVICE would put the %d processes of %s on the same "
+                             "GPU: unset it, or run one process a host with -g",
+                             host->processes, host->name);
+    }
+    if ((int64_t)job->process_count * each > LIMIT_RANKS)
+        return error_set(err, "%" PRId64 " ranks are more than the limit of %d",
+                         (int64_t)job->process_count * each, LIMIT_RANKS);
+    return 0;
+}
+
+static int compare_colours(const void *a, const void *b)
+{
+    unsigned left = *(const unsigned *)a, right = *(const unsigned *)b;
+    return (left > right) - (left < right);
+}
+
+static int check_groups(const struct job *job, struct error *err)
+{
+    size_t count = job->process_count;
+    unsigned *colours = xcalloc(count, sizeof(*colours));
+    bool *checked = xcalloc(count + 1, sizeof(*checked)); /* by size: a matrix is slow to check */
+    for (size_t i = 0; i < count; i++)
+        colours[i] = job_colour(job, i);
+    qsort(colours, count, sizeof(*colours), compare_colours);
+    int result = 0;
+    for (size_t i = 0, size = 1; i < count && result == 0; i++, size++) {
+        if (i + 1 < count && colours[i + 1] == colours[i])
+            continue;
+        if (!checked[size])
+            result = job_check_group(job, (int)size * job->threads * job->gpus, err);
+        checked[size] = true;
+        size = 0;
+    }
+    free(colours);
+    free(checked);
+    return result;
+}
+
+static void warn_of_interface(struct request *request)
+{
+    const struct job *job = request->job;
+    bool named = json_string_length(json_object_get(job->env, "NCCL_SOCKET_IFNAME"));
+    for (size_t i = 0; i < job->host_count; i++)
+        named |= json_string_length(json_object_get(job->hosts[i].env, "NCCL_SOCKET_IFNAME")) > 0;
+    if (named && job->net.text)
+        request_warn(request, "net-overrides", "--net %s overrides NCCL_SOCKET_IFNAME",
+                     job->net.text);
+}
+
+int layout_settle(struct request *request, struct error *err)
+{
+    struct hostlist list = {0};
+    bool failed = allocation_find(request, &list, err) || place(request, &list, err);
+    bool counted = is_counted(request, &list);
+    hostlist_free(&list);
+    if (failed)
+        return -1;
+    warn_of_interface(request);
+    if (!counted) {
+        leave_uncounted(request->job);
+        return 0;
+    }
+    return check_ranks(request, err) ? -1 : check_groups(request->job, err);
+}

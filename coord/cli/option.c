@@ -1,0 +1,205 @@
+/* Finds a word's row and its values. getopt cannot: mpirun has long options with one dash, and
+ * options with two values. */
+#include "coord/cli/option.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/cli/word.h"
+#include "proto/text.h"
+
+enum { LONGEST_NAME = 63, LONGEST_SECONDS = 366 * 24 * 3600 };
+
+static void *member(const struct option_use *use)
+{
+    return (char *)use->request->job + use->row->offset;
+}
+
+int option_set_true(const struct option_use *use, struct error *err)
+{
+    (void)err;
+    *(bool *)member(use) = true;
+    return 0;
+}
+
+int option_set_bool(const struct option_use *use, struct error *err)
+{
+    int64_t value;
+    if (word_to_integer(use->value, 0, 0, 1, &value, err))
+        return error_set(err, "expected 0 or 1");
+    *(bool *)member(use) = value;
+    return 0;
+}
+
+int option_set_int(const struct option_use *use, struct error *err)
+{
+    int64_t value;
+    if (word_to_integer(use->value, 0, use->row->min, use->row->max, &value, err))
+        return -1;
+    *(int *)member(use) = (int)value;
+    return 0;
+}
+
+int option_set_size(const struct option_use *use, struct error *err)
+{
+    return word_to_size(use->value, member(use), err);
+}
+
+int option_set_seconds(const struct option_use *use, struct error *err)
+{
+    double seconds;
+    if (word_to_real(use->value, LONGEST_SECONDS, &seconds, err) || seconds < use->row->min)
+        return error_set(err, "expected a number of seconds from %d to %d", use->row->min,
+                         LONGEST_SECONDS);
+    /* Zero has a meaning of its own, which a tiny time must not round to. */
+    *(int64_t *)member(use) = MAX((int64_t)(seconds * (double)SECOND), seconds > 0);
+    return 0;
+}
+
+int option_set_path(const struct option_use *use, struct error *err)
+{
+    char **path = member(use);
+    if (!*use->value || text_starts(use->value, "--"))
+        return error_set(err, "expected the name of a %s",
+                         strcmp(use->row->values, "DIR") == 0 ? "folder" : "file");
+    free(*path);
+    *path = xstrdup(use->value);
+    return 0;
+}
+
+enum match { EXACT, ANY_DASHES, ABBREVIATED };
+
+static bool has_name(const struct option_row *row, const char *typed, enum match match)
+{
+    const char *names = row->names;
+    if (match == ANY_DASHES)
+        typed += text_starts(typed, "--") ? 2 : 1;
+    size_t typed_length = strlen(typed);
+    for (size_t length; *names; names += length + !!names[length]) {
+        if (match == ANY_DASHES)
+            names += strspn(names, "-");
+        length = strcspn(names, " ");
+        if ((match == ABBREVIATED ? typed_length <= length : typed_length == length) &&
+            strncmp(names, typed, typed_length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The first row that matches, from `row` on. */
+static const struct option_row *find(const struct option_row *row, const char *typed,
+                                     enum match match)
+{
+    for (; row->names; row++)
+        if (has_name(row, typed, match))
+            return row;
+    return NULL;
+}
+
+static const struct option_row *find_on_side(enum option_side side, const char *typed)
+{
+    enum match match = side == OPTION_BEFORE ? ANY_DASHES : EXACT;
+    const struct option_row *row = find(own_options, typed, match);
+    return row ? row : find(side == OPTION_BEFORE ? mpirun_options : perf_options, typed, match);
+}
+
+static int refuse_unknown(const struct request *request, enum option_side side, const char *name,
+                          struct error *err)
+{
+    char letter[] = {name[0], name[1], '\0'};
+    if (side == OPTION_AFTER && find(mpirun_options, name, ANY_DASHES))
+        return error_set(err,
+                         request->is_link ? "%s is a launch option: use muster for those"
+                                          : "%s is a launch option: put it before the collective",
+                         name);
+    if (side == OPTION_BEFORE &&
+        find(perf_options, strspn(name + 2, "0123456789") ? letter : name, EXACT))
+        return error_set(err, "%s is a sweep option: put it after the collective", name);
+    struct word_guess guess = {.typed = name};
+    const struct option_row *tables[] = {own_options,
+                                         side == OPTION_BEFORE ? mpirun_options : perf_options};
+    for (size_t i = 0; i < ARRAY_LEN(tables); i++)
+        for (const struct option_row *row = tables[i]; row->names; row++)
+            word_guess_among(&guess, row->names);
+    if (guess.best[0])
+        return error_set(err, "unknown option %s (did you mean %s?)", name, guess.best);
+    return error_set(err, "unknown option %s (see muster --help)", name);
+}
+
+/* -g8 is -g 8. Before the collective only numbers are joined so, or -npp would be -n pp. After
+ * it, -np and -hostfile are options in the wrong place or with a dash missing. */
+static bool is_joined(enum option_side side, const char *word, const char *name)
+{
+    if (word[1] == '-' || !word[1] || !word[2])
+        return false;
+    if (word[1] == 'H')
+        return true;
+    if (side == OPTION_BEFORE)
+        return word_is_digits(word + 2);
+    return !find(mpirun_options, name, ANY_DASHES) && !find(own_options, name, ANY_DASHES) &&
+           !find(perf_options, name, ANY_DASHES);
+}
+
+/* Sets the row, the name, and the value if the word holds that too. */
+static int identify(struct option_use *use, enum option_side side, const char *word,
+                    char name[LONGEST_NAME + 1], struct error *err)
+{
+    size_t length = strcspn(word, "=");
+    snprintf(name, LONGEST_NAME + 1, "%.*s", (int)length, word);
+    use->name = name;
+    use->value = word[length] ? word + length + 1 : NULL;
+    if ((use->row = find_on_side(side, name)))
+        return 0;
+    if (side == OPTION_AFTER && text_starts(name, "--") && name[2] &&
+        (use->row = find(perf_options, name, ABBREVIATED))) {
+        const struct option_row *other = find(use->row + 1, name, ABBREVIATED);
+        return other ? error_set(err, "%s could be %s or %s", name, strstr(use->row->names, "--"),
+                                 strstr(other->names, "--"))
+                     : 0;
+    }
+    char letter[] = {word[0], word[1], '\0'};
+    if (is_joined(side, word, name) && (use->row = find_on_side(side, letter)) &&
+        use->row->values) {
+        name[2] = '\0';
+        use->value = word + 2;
+        return 0;
+    }
+    return refuse_unknown(use->request, side, name, err);
+}
+
+/* Returns how many words the option and its values are. */
+static int collect_values(struct option_use *use, char *const *words, struct error *err)
+{
+    const struct option_row *row = use->row;
+    int taken = 1;
+    if (!row->values)
+        return use->value ? error_set(err, "%s takes no value", use->name) : taken;
+    if (!use->value)
+        use->value = words[taken++];
+    bool wants_second =
+        use->value && strchr(row->values, ' ') && !(row->pair && strchr(use->value, '='));
+    if (wants_second)
+        use->second = words[taken++];
+    if (!use->value || (wants_second && !use->second))
+        return error_set(err, "%s needs %s after it", use->name, row->values);
+    return taken;
+}
+
+int option_take(struct request *request, enum option_side side, char *const *words,
+                struct error *err)
+{
+    char name[LONGEST_NAME + 1];
+    struct option_use use = {.request = request};
+    if (identify(&use, side, words[0], name, err))
+        return -1;
+    int taken = collect_values(&use, words, err);
+    if (taken < 0)
+        return -1;
+    request->mapping.mpich |= use.row->mpich;
+    if (use.row->handle(&use, err) == 0)
+        return taken;
+    /* A variable's value may be a secret, and its errors name it anyway. */
+    if (!use.value || text_starts(use.row->values, "NAME") || use.second)
+        return error_wrap(err, "%s", name);
+    return error_wrap(err, "%s %.80s", name, *use.value ? use.value : "''");
+}

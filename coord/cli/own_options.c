@@ -1,0 +1,97 @@
+/* Muster's own options, which work on either side of the collective. */
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/cli/option.h"
+#include "coord/cli/word.h"
+
+int option_add_hosts(const struct option_use *use, struct error *err)
+{
+    return hostlist_parse(&use->request->listed, use->value, NULL, err);
+}
+
+int option_set_hostfile(const struct option_use *use, struct error *err)
+{
+    if (use->request->hostfile)
+        return error_set(err, "a hostfile was already given, and a run takes only one");
+    use->request->hostfile = use->value;
+    return 0;
+}
+
+static int set_port(const struct option_use *use, struct error *err)
+{
+    return word_to_int(use->value, 1, UINT16_MAX, &use->request->port, err);
+}
+
+static int set_backend(const struct option_use *use, struct error *err)
+{
+    static const char *const backends[] = {"auto", "nccl", "cpu", "hccl"};
+    for (size_t i = 0; i < ARRAY_LEN(backends); i++) {
+        if (strcmp(use->value, backends[i]) == 0) {
+            use->request->job->backend = backends[i];
+            return 0;
+        }
+    }
+    return error_set(err, "expected one of %s", use->row->values);
+}
+
+static int set_net(const struct option_use *use, struct error *err)
+{
+    struct job_net *net = &use->request->job->net;
+    char *address = xstrdup(use->value), *bits = address;
+    strsep(&bits, "/");
+    net->family = strchr(address, ':') ? AF_INET6 : AF_INET;
+    bool valid =
+        bits && inet_pton(net->family, address, net->address) == 1 &&
+        word_to_int(bits, 0, net->family == AF_INET ? 32 : 128, &net->prefix_bits, err) == 0;
+    free(address);
+    if (!valid)
+        return error_set(err, "expected a subnet such as 10.0.0.0/24 or fd00::/64 (to name an "
+                              "interface, use -x NCCL_SOCKET_IFNAME=NAME)");
+    free(net->text);
+    net->text = xstrdup(use->value);
+    return 0;
+}
+
+static int ask_help(const struct option_use *use, struct error *err)
+{
+    (void)err;
+    use->request->action = CLI_HELP;
+    return 0;
+}
+
+int option_ask_version(const struct option_use *use, struct error *err)
+{
+    (void)err;
+    use->request->action = CLI_VERSION;
+    return 0;
+}
+
+const struct option_row own_options[] = {
+    {"-H --host", "HOSTS", "Hosts, as a,b:8,gpu[01-16]; :8 is a slot count",
+     .handle = option_add_hosts},
+    {"--hostfile", "FILE", "Hosts, one a line", .handle = option_set_hostfile},
+    {"--local", NULL, "Run on this host, with no agent or key (the default without hosts)",
+     option_set_true, OPTION_SETS(local)},
+    {"--port", "PORT", "The agents' port (29700)", .handle = set_port},
+    {"--key", "FILE", "The key that the agents hold", option_set_path, OPTION_SETS(key_path)},
+    {"--backend", "auto|nccl|cpu|hccl", "What moves the data (auto)", .handle = set_backend},
+    {"--net", "CIDR", "Each host uses its interface on this subnet", .handle = set_net},
+    {"--wait", "SECONDS", "Keep trying hosts that are unreachable or busy", option_set_seconds,
+     OPTION_SETS(wait)},
+    {"--skip-unreachable", NULL, "Run on the hosts that answer", option_set_true,
+     OPTION_SETS(skip_unreachable)},
+    {"--host-timeout", "SECONDS", "Give up on a host that is silent for so long (8)",
+     option_set_seconds, OPTION_SETS(host_timeout), .min = 1},
+    {"--setup-timeout", "SECONDS", "Deadline for CUDA start-up, communicator set-up and teardown",
+     option_set_seconds, OPTION_SETS(setup_timeout)},
+    {"--json", "FILE", "Write the record; - is stdout, and replaces the table", option_set_path,
+     OPTION_SETS(json_path)},
+    {"--log-dir", "DIR", "Save each rank's log here", option_set_path, OPTION_SETS(log_dir)},
+    {"--dry-run", NULL, "Print the job and its placement, and contact no host", option_set_true,
+     OPTION_SETS(dry_run)},
+    {"-h --help", NULL, "Print this help", .handle = ask_help},
+    {"--version", NULL, "Print the version", .handle = option_ask_version},
+    {0},
+};

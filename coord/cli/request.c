@@ -1,0 +1,35 @@
+/* What every part of the parser needs: the environment, and a way to tell the user something. */
+#include "coord/cli/request.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "proto/text.h"
+
+const char *request_getenv(const struct request *request, const char *name)
+{
+    size_t length = strlen(name);
+    for (char *const *entry = request->env; *entry; entry++)
+        if (text_starts(*entry, name) && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
+const char *request_setting(const struct request *request, const char *name)
+{
+    const char *value = request_getenv(request, name);
+    return value && *value ? value : NULL;
+}
+
+void request_remark(struct request *request, const char *id, bool is_warning, const char *format,
+                    ...)
+{
+    char text[2048];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof(text), format, args);
+    va_end(args);
+    struct job *job = request->job;
+    *APPEND(job->remarks, job->remark_count) =
+        (struct job_remark){.id = id, .is_warning = is_warning, .message = text_clean(text)};
+}

@@ -1,0 +1,35 @@
+/* A command line while it is being read. Whatever a run needs goes straight into the job; the
+ * rest waits here until every word has been seen. */
+#pragma once
+
+#include "coord/cli/cli.h"
+#include "coord/cli/mapping.h"
+
+struct request {
+    struct job *job;
+    char *const *env;
+    enum cli_action action;
+    bool is_link; /* started under the name of an nccl-tests program */
+
+    struct hostlist listed; /* -H */
+    const char *hostfile, *default_hostfile;
+    int port;          /* 0 if not given */
+    bool gpus_counted; /* -g or -t was given */
+    bool device_given; /* NCCL_TESTS_DEVICE */
+    struct mapping mapping;
+
+    bool no_inherit;  /* -genvnone */
+    size_t env_bytes; /* the names and values in job->env, once they are settled */
+    json_t *ignored;  /* the options that only concern MPI, as the keys of an object */
+};
+
+/* A variable of the coordinator's, or NULL. */
+const char *request_getenv(const struct request *request, const char *name);
+/* The same, but NULL for an empty one too. */
+const char *request_setting(const struct request *request, const char *name);
+
+/* Each adds a remark to the job. `id` must be static. */
+#define request_note(request, id, ...) request_remark((request), (id), false, __VA_ARGS__)
+#define request_warn(request, id, ...) request_remark((request), (id), true, __VA_ARGS__)
+void request_remark(struct request *request, const char *id, bool is_warning, const char *format,
+                    ...) PRINTF_LIKE(4, 5);

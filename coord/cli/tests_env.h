@@ -1,0 +1,17 @@
+/* The variables that nccl-tests reads itself, rather than leaving to NCCL. */
+#pragma once
+
+#include "coord/cli/request.h"
+
+#define TESTS_ENV_PREFIX "NCCL_TESTS_"
+
+struct tests_env_variable {
+    const char *name, *help;
+    int (*apply)(struct request *request, const char *value, struct error *err);
+};
+
+/* Ends with a NULL name. */
+extern const struct tests_env_variable tests_env_variables[];
+
+/* Applies those in job->env, and removes them. The collectives and sizes must be known. */
+int tests_env_take(struct request *request, struct error *err);

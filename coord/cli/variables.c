@@ -1,0 +1,156 @@
+/* Gathers the job's variables. Which of them a host applies is its agent's decision. */
+#include "coord/cli/variables.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/cli/tests_env.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+#define SECRET "MUSTER_KEY"
+
+static bool is_name(const char *name)
+{
+    for (const char *c = name; *c; c++)
+        if (!isalnum((unsigned char)*c) && *c != '_')
+            return false;
+    return *name && !isdigit((unsigned char)*name);
+}
+
+static int refuse_secret(struct error *err)
+{
+    return error_set(err, SECRET " is a secret and is never sent to a host");
+}
+
+int variables_set(json_t *env, const char *name, const char *value, struct error *err)
+{
+    if (!is_name(name))
+        return error_set(err, "'%.80s' is not the name of a variable", name);
+    if (strcmp(name, SECRET) == 0)
+        return refuse_secret(err);
+    if (strlen(name) > LIMIT_VARIABLE_BYTES || strlen(value) > LIMIT_VARIABLE_BYTES)
+        return error_set(err, "%.80s is over the limit of %d bytes for a name or a value", name,
+                         LIMIT_VARIABLE_BYTES);
+    if (json_object_set_new(env, name, json_string(value)))
+        return error_set(err, "the value of %.80s is not valid UTF-8", name);
+    if (json_object_size(env) > LIMIT_VARIABLES)
+        return error_set(err, "more than the limit of %d variables", LIMIT_VARIABLES);
+    return 0;
+}
+
+/* Copies those of the coordinator's variables whose names have the prefix. */
+static int copy_prefixed(struct request *request, const char *prefix, bool replace,
+                         struct error *err)
+{
+    json_t *env = request->job->env;
+    int result = 0;
+    for (char *const *entry = request->env; *entry && result == 0; entry++) {
+        const char *equals = strchr(*entry, '=');
+        if (!equals || !text_starts(*entry, prefix))
+            continue;
+        char *name = xasprintf("%.*s", (int)(equals - *entry), *entry);
+        if (is_name(name) && strcmp(name, SECRET) != 0 && (replace || !json_object_get(env, name)))
+            result = variables_set(env, name, equals + 1, err);
+        free(name);
+    }
+    return result;
+}
+
+static int export_own(struct request *request, char *name, struct error *err)
+{
+    if (text_ends(name, "*")) {
+        name[strlen(name) - 1] = '\0';
+        return copy_prefixed(request, name, true, err);
+    }
+    if (strcmp(name, SECRET) == 0)
+        return refuse_secret(err);
+    const char *value = request_getenv(request, name);
+    if (value || !is_name(name))
+        return variables_set(request->job->env, name, value ? value : "", err);
+    request_warn(request, "variable-unset", "%.80s is not set here, so it is not passed on", name);
+    return 0;
+}
+
+int variables_export(struct request *request, const char *word, struct error *err)
+{
+    char *name = xstrdup(word), *value = name;
+    strsep(&value, "=");
+    int result =
+        value ? variables_set(request->job->env, name, value, err) : export_own(request, name, err);
+    free(name);
+    return result;
+}
+
+/* Workers log to their agents, and the coordinator writes the file. */
+static int take_debug_file(struct job *job, json_t *env, struct error *err)
+{
+    const char *path = json_string_value(json_object_get(env, "NCCL_DEBUG_FILE"));
+    if (!path || !*path)
+        return 0;
+    if (job->debug_file && strcmp(job->debug_file, path) != 0)
+        return error_set(err,
+                         "NCCL_DEBUG_FILE is already %.200s, and a job has only one: put %%h "
+                         "in it for a file for each host",
+                         job->debug_file);
+    if (!job->debug_file)
+        job->debug_file = xstrdup(path);
+    json_object_set_new(env, "NCCL_DEBUG_FILE", json_string(""));
+    return 0;
+}
+
+static int check_blocking(const json_t *env, struct error *err)
+{
+    const char *value = json_string_value(json_object_get(env, "NCCL_COMM_BLOCKING"));
+    char *end;
+    if (value && strtoll(value, &end, 0) == 0 && end != value)
+        return error_set(err, "NCCL_COMM_BLOCKING=0 makes NCCL return before an operation is "
+                              "queued, which spoils the timing: unset it");
+    return 0;
+}
+
+static size_t total_bytes(json_t *env)
+{
+    const char *name;
+    json_t *value;
+    size_t bytes = 0;
+    json_object_foreach (env, name, value)
+        bytes += strlen(name) + json_string_length(value);
+    return bytes;
+}
+
+/* `host_env` may be NULL. */
+static int check_totals(const struct request *request, json_t *host_env, struct error *err)
+{
+    if (json_object_size(request->job->env) + json_object_size(host_env) > LIMIT_VARIABLES)
+        return error_set(err, "more than the limit of %d variables", LIMIT_VARIABLES);
+    if (request->env_bytes + total_bytes(host_env) > LIMIT_ENV_BYTES)
+        return error_set(err, "the variables are over the limit of %d bytes", LIMIT_ENV_BYTES);
+    return 0;
+}
+
+int variables_settle(struct request *request, struct error *err)
+{
+    struct job *job = request->job;
+    if (!request->no_inherit && copy_prefixed(request, "NCCL_", false, err))
+        return -1;
+    if (tests_env_take(request, err) || take_debug_file(job, job->env, err) ||
+        check_blocking(job->env, err))
+        return -1;
+    request->env_bytes = total_bytes(job->env);
+    return check_totals(request, NULL, err);
+}
+
+int variables_settle_host(struct request *request, json_t *env, struct error *err)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (env, name, value)
+        if (text_starts(name, TESTS_ENV_PREFIX))
+            return error_set(err, "%.80s is for the whole job, not one host: give it with -x",
+                             name);
+    if (take_debug_file(request->job, env, err) || check_blocking(env, err))
+        return -1;
+    return check_totals(request, env, err);
+}

@@ -1,0 +1,29 @@
+/* One word that the user typed: the number that it spells, or the name that it nearly spells.
+ * Errors say what was expected; the caller adds where the word came from. */
+#pragma once
+
+#include "proto/error.h"
+
+/* `base` is strtol's. */
+int word_to_integer(const char *word, int base, int64_t min, int64_t max, int64_t *value,
+                    struct error *err);
+/* Decimal. */
+int word_to_int(const char *word, int min, int max, int *value, struct error *err);
+/* From 0 to max. */
+int word_to_real(const char *word, double max, double *value, struct error *err);
+/* Bytes, with nccl-tests' binary K, M or G. */
+int word_to_size(const char *word, uint64_t *bytes, struct error *err);
+
+/* Whether the word is one of a list that spaces separate, in either case. */
+bool word_is_among(const char *word, const char *list);
+bool word_is_digits(const char *word);
+
+/* The search for what a mistyped word was meant to be. Start with only `typed` set. */
+struct word_guess {
+    const char *typed;
+    char best[48]; /* empty while nothing is near enough */
+    size_t distance;
+};
+
+/* Considers each of a list of names that spaces separate. Leading dashes do not count. */
+void word_guess_among(struct word_guess *guess, const char *list);
