@@ -277,11 +277,13 @@ static void on_handle_closed(uv_handle_t *handle)
 
 void listener_close(struct listener *listener)
 {
-    struct stranger *stranger;
-    while ((stranger = TAILQ_FIRST(&listener->strangers))) {
+    for (struct stranger *stranger = TAILQ_FIRST(&listener->strangers), *next; stranger;
+         stranger = next) {
+        next = TAILQ_NEXT(stranger, queue);
         channel_close(stranger->channel);
-        forget(listener, stranger);
+        free(stranger);
     }
+    TAILQ_INIT(&listener->strangers);
     uv_close((uv_handle_t *)&listener->poll, on_handle_closed);
     uv_close((uv_handle_t *)&listener->timer, on_handle_closed);
     close(listener->fd);

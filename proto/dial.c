@@ -9,7 +9,7 @@
 
 #include "proto/text.h"
 
-enum { HEAD_START_MS = 250, MAX_ADDRESSES = 16 };
+enum { HEAD_START_MS = 250, MAX_ADDRESSES = 16, CONNECTIONS_A_TURN = 32 };
 
 struct attempt {
     struct dial *dial;
@@ -124,12 +124,29 @@ const char *dial_waiting_for(struct dial *dial)
 
 static void advance(uv_timer_t *timer);
 
+/* A handshake under way holds three times the memory of an open channel. So thousands of dials that
+ * connect at once are handed on a few at a time, with the answers to earlier ones read in between.
+ * The others stay writable, and come up again. */
+static bool turn_is_full(const uv_loop_t *loop)
+{
+    static _Thread_local uint64_t turn;
+    static _Thread_local int connections;
+    if (turn != uv_now(loop)) {
+        turn = uv_now(loop);
+        connections = 0;
+    }
+    return ++connections > CONNECTIONS_A_TURN;
+}
+
 static void on_writable(uv_poll_t *poll, int status, int events)
 {
-    (void)status, (void)events; /* libuv reports every failure as EBADF */
+    (void)events;
+    if (!status && turn_is_full(poll->loop))
+        return;
     struct attempt *attempt = poll->data;
     struct dial *dial = attempt->dial;
     socklen_t length = sizeof(attempt->failure);
+    /* libuv's status is EBADF for every failure. */
     getsockopt(attempt->fd, SOL_SOCKET, SO_ERROR, &attempt->failure, &length);
     stop_polling(attempt);
     if (attempt->failure) {
