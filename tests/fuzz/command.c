@@ -1,0 +1,58 @@
+/* What cli_parse promises the rest of the coordinator, whatever was typed. */
+#include "coord/cli/cli.h"
+#include "coord/cli/lines.h"
+#include "proto/limits.h"
+#include "tests/fuzz/fuzz.h"
+
+__typeof__(lines_read) __real_lines_read, __wrap_lines_read;
+
+/* Room for the largest hostfile costs nothing in the product, but most of a run under ASan. */
+int __wrap_lines_read(const char *path, size_t limit, lines_reader *reader, void *context,
+                      struct error *err)
+{
+    return __real_lines_read(path, MIN(limit, 8192), reader, context, err);
+}
+
+static void check_placement(const struct job *job)
+{
+    size_t processes = 0;
+    assert(job->host_count >= 1 && job->host_count <= LIMIT_HOSTS);
+    for (const struct job_host *host = job->hosts; host < job->hosts + job->host_count; host++) {
+        assert(*host->name && fuzz_is_clean(host->name));
+        assert(job->local || (host->port >= 1 && host->port <= UINT16_MAX));
+        assert((int64_t)host->processes * job->threads * job->gpus <= LIMIT_HOST_RANKS);
+        processes += host->processes;
+    }
+    assert(processes == job->process_count);
+    assert(processes * job->threads * job->gpus <= LIMIT_RANKS);
+    for (size_t i = 0; i < processes; i++)
+        assert((size_t)job->process_hosts[i] < job->host_count);
+}
+
+static void check_job(const struct job *job)
+{
+    check_placement(job);
+    assert(job->collective_count >= 1 && job->collective_count <= COLLECTIVE_COUNT);
+    assert(job->min_bytes <= job->max_bytes && job->max_bytes <= LIMIT_MESSAGE_BYTES);
+    assert(json_object_size(job->env) <= LIMIT_VARIABLES);
+    for (size_t i = 0; i < job->remark_count; i++)
+        assert(fuzz_is_clean(job->remarks[i].message));
+}
+
+void fuzz_parse_command(char *const *words, char *const *env, const void *file, size_t length)
+{
+    int count = 0;
+    while (words[count])
+        count++;
+    enum cli_action action;
+    struct job job;
+    struct error err = {0};
+    fuzz_serve_file(file, length);
+    int failed = cli_parse(count, words, env, &action, &job, &err);
+    fuzz_serve_file(NULL, 0);
+    if (failed)
+        assert(*err.text && fuzz_is_clean(err.text));
+    else if (action == CLI_RUN)
+        check_job(&job);
+    job_free(&job);
+}
