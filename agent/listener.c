@@ -2,6 +2,7 @@
  * stranger who is already waiting goes instead. */
 #include "agent/listener.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -120,6 +121,7 @@ static int count_neighbours(struct listener *listener, const struct endpoint *pe
 static void forget(struct listener *listener, struct stranger *stranger)
 {
     TAILQ_REMOVE(&listener->strangers, stranger, queue);
+    assert(TAILQ_FIRST(&listener->strangers) != stranger); /* for the static analyser */
     listener->count--;
     count_neighbours(listener, &stranger->peer, -1);
     free(stranger);
@@ -227,9 +229,12 @@ static void on_timer(uv_timer_t *timer)
         listener->resume_at = 0;
         uv_poll_start(&listener->poll, UV_READABLE, on_readable);
     }
-    struct stranger *oldest;
-    while ((oldest = TAILQ_FIRST(&listener->strangers)) && oldest->deadline <= now)
+    struct stranger *oldest = TAILQ_FIRST(&listener->strangers);
+    while (!is_closed(listener) && oldest && oldest->deadline <= now) {
+        struct stranger *next = TAILQ_NEXT(oldest, queue);
         turn_away(listener, oldest, "showed no key in time");
+        oldest = next;
+    }
     sum_up_if_due(listener);
     set_timer(listener);
 }
@@ -283,7 +288,6 @@ void listener_close(struct listener *listener)
         channel_close(stranger->channel);
         free(stranger);
     }
-    TAILQ_INIT(&listener->strangers);
     uv_close((uv_handle_t *)&listener->poll, on_handle_closed);
     uv_close((uv_handle_t *)&listener->timer, on_handle_closed);
     close(listener->fd);

@@ -14,7 +14,8 @@
 #define DEBUG_FILE "NCCL_DEBUG_FILE"
 #define PATH_REMEDY                                                                                \
     "give a path that only root can write, such as one under /opt, or start the agent with "       \
-    "--allow-path DIR; the service runs as user muster and cannot see /home, /root or /tmp"
+    "--allow-path DIR; the service runs as user muster, with a /tmp of its own, and home "         \
+    "folders may be closed to it"
 
 enum { MAX_LIST_ENTRIES = 256 };
 

@@ -13,7 +13,7 @@
 
 enum { MAX_LINKS = 16, MAX_SUBFOLDER_DEPTH = 4 };
 
-/* The service's sandbox hides these, so what seems to be missing there may well exist. */
+/* A service's sandbox can hide these, so what seems to be missing there may well exist. */
 static const char *const hidden_folders[] = {"/home", "/root", "/tmp", "/var/tmp", "/run/user"};
 
 /* The loader looks in these before the folder itself. */
