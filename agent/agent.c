@@ -155,7 +155,7 @@ static int on_hello(struct session *session, json_t *message, int64_t now, struc
     if (json_object_get(message, "timeout"))
         session->timeout =
             MIN(MAX(message_int(message, "timeout"), SHORTEST_TIMEOUT), LONGEST_TIMEOUT);
-    session->beat_at = now + session->timeout / BEATS_PER_TIMEOUT;
+    session->beat_at = now + message_beat_interval(session->timeout);
     session->state = SESSION_IDLE;
     json_t *hello =
         message_new(MESSAGE_HELLO, "{s:i, s:s, s:s, s:s}", "protocol", PROTOCOL_VERSION, "version",
@@ -299,7 +299,7 @@ static int64_t keep_alive(struct session *session, int64_t now)
     if (now >= session->beat_at) {
         json_t *workers = agent->holder == session ? crew_survey(agent->crew) : json_array();
         answer(session, message_new(MESSAGE_BEAT, "{s:o}", "workers", workers));
-        session->beat_at = now + session->timeout / BEATS_PER_TIMEOUT;
+        session->beat_at = now + message_beat_interval(session->timeout);
     }
     return MIN(session->beat_at, session->heard_at + session->timeout);
 }

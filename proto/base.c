@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static void *or_exit(void *memory)
+void *base_or_exit(void *memory)
 {
     if (!memory) {
         fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
@@ -19,17 +19,17 @@ static void *or_exit(void *memory)
 
 void *xcalloc(size_t count, size_t size)
 {
-    return or_exit(calloc(MAX(count, 1), size));
+    return base_or_exit(calloc(MAX(count, 1), size));
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-    return or_exit(reallocarray(old, MAX(count, 1), size));
+    return base_or_exit(reallocarray(old, MAX(count, 1), size));
 }
 
 char *xstrdup(const char *text)
 {
-    return or_exit(strdup(text));
+    return base_or_exit(strdup(text));
 }
 
 char *xasprintf(const char *format, ...)
@@ -39,7 +39,7 @@ char *xasprintf(const char *format, ...)
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
-    return or_exit(length < 0 ? NULL : text);
+    return base_or_exit(length < 0 ? NULL : text);
 }
 
 /* The capacity is the next power of two, so it need not be stored. */

@@ -16,6 +16,7 @@
 
 /* These end the process when memory runs out. They are for bookkeeping, whose size the limits
  * bound, and never for message buffers. */
+NEVER_NULL void *base_or_exit(void *memory);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xreallocarray(void *old, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);

@@ -27,8 +27,11 @@ enum message_type {
     MESSAGE_UNKNOWN
 };
 
-/* Each side speaks at least this often in the time after which the other gives it up. */
-enum { BEATS_PER_TIMEOUT = 8 };
+/* How often each side speaks, given the silence after which the other gives it up. */
+static inline int64_t message_beat_interval(int64_t timeout)
+{
+    return MIN(timeout / 8, 5 * SECOND);
+}
 
 /* How long an agent waits for a killed worker to go, before it reports it as stuck. */
 #define KILL_GRACE (3 * SECOND)

@@ -69,3 +69,14 @@ const char *text_plural(int64_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+FILE *text_begin(struct text_builder *builder)
+{
+    builder->stream = base_or_exit(open_memstream(&builder->text, &builder->length));
+    return builder->stream;
+}
+
+char *text_end(struct text_builder *builder)
+{
+    return base_or_exit(fclose(builder->stream) ? NULL : builder->text);
+}

@@ -1,6 +1,8 @@
 /* Text that came from a user, a host or a library. */
 #pragma once
 
+#include <stdio.h>
+
 #include "proto/base.h"
 
 /* A copy in printable ASCII, safe for a terminal and for JSON: a tab becomes a space and any other
@@ -21,3 +23,13 @@ ptrdiff_t text_to_bytes(const char *hex, void *bytes, size_t room);
 
 /* "s" unless count is 1. */
 const char *text_plural(int64_t count);
+
+/* Builds a string by printing to the stream. text_end closes it, and the caller frees the text. */
+struct text_builder {
+    FILE *stream;
+    char *text;
+    size_t length;
+};
+
+NEVER_NULL FILE *text_begin(struct text_builder *builder);
+NEVER_NULL char *text_end(struct text_builder *builder);

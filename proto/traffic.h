@@ -12,5 +12,9 @@ struct traffic {
 /* Bytes from one rank to another, when each has `total` to share out. A matrix ignores `total`. */
 uint64_t traffic_bytes(const struct traffic *traffic, int ranks, uint64_t total, int from, int to);
 
+/* All that one rank sends, and receives. */
+void traffic_totals(const struct traffic *traffic, int ranks, uint64_t total, int rank,
+                    uint64_t *sent, uint64_t *received);
+
 /* The most that any one rank sends, or receives. */
 uint64_t traffic_busiest(const struct traffic *traffic, int ranks, uint64_t total);

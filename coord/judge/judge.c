@@ -1,0 +1,87 @@
+#include "coord/judge/judge.h"
+
+#include <stdlib.h>
+
+#include "proto/text.h"
+
+bool judge_is_fast_enough(const struct record *record, const struct sweep *sweep)
+{
+    return record_avg_busbw(sweep) >= record->job->min_avg_busbw * 0.9;
+}
+
+/* The hosts named are those that received wrong values. The damage may have been done upstream. */
+static void judge_values(struct record *record)
+{
+    int64_t wrong = 0;
+    for (size_t i = 0; i < record->rank_count; i++)
+        wrong += record->ranks[i].wrong;
+    char *message = xasprintf("received %lld wrong value%s, so the figures are void",
+                              (long long)wrong, text_plural(wrong));
+    for (size_t i = 0; i < record->rank_count; i++)
+        if (record->ranks[i].wrong)
+            record_add_finding(record, "wrong-values", SEVERITY_ERROR, record->ranks[i].host,
+                               message, NULL,
+                               "the damage may have come from any host on the way: run subsets of "
+                               "the hosts to find it");
+    free(message);
+}
+
+static bool sends_between_ranks(const struct job *job, const struct sweep *sweep)
+{
+    bool has_bytes = false;
+    for (size_t i = 0; i < sweep->row_count; i++)
+        has_bytes |= sweep->rows[i].point.size > 0;
+    if (!has_bytes || sweep->collective != ALLTOALLV || !job->traffic.matrix)
+        return has_bytes;
+    for (int from = 0; from < sweep->ranks; from++)
+        for (int to = 0; to < sweep->ranks; to++)
+            if (from != to && traffic_bytes(&job->traffic, sweep->ranks, 0, from, to))
+                return true;
+    return false;
+}
+
+static void judge_sweep(struct record *record, const struct sweep *sweep)
+{
+    const struct job *job = record->job;
+    const char *name = collectives[sweep->collective].name;
+    struct error text;
+    if (sweep->ranks == 1 || !sends_between_ranks(job, sweep)) {
+        if (sweep->ranks == 1)
+            error_format(&text, "nothing crossed between GPUs: a rank alone only copies its own "
+                                "memory, so these figures test no link");
+        else
+            error_format(
+                &text, "nothing crossed between GPUs in %s: no rank had a byte for another", name);
+        record_add_finding(record, "nothing-crossed", SEVERITY_WARNING, UNKNOWN, text.text, NULL,
+                           NULL);
+    }
+    if (sweep->complete && !judge_is_fast_enough(record, sweep)) {
+        error_format(&text, "%s averaged %g GB/s of busbw, under 90%% of NCCL_TESTS_MIN_BW=%g",
+                     name, record_avg_busbw(sweep), job->min_avg_busbw);
+        record_add_finding(record, "below-min-bw", SEVERITY_ERROR, UNKNOWN, text.text, NULL, NULL);
+    }
+    for (size_t i = 0; i < sweep->row_count && job->method.checks; i++) {
+        const struct row *row = &sweep->rows[i];
+        if (row->places[OUT_OF_PLACE].wrong != UNKNOWN)
+            continue;
+        error_format(&text, "%s of %s was not checked: with so many ranks every result is 0",
+                     op_names[row->point.op], datatypes[row->point.type].name);
+        record_add_finding(record, "unchecked", SEVERITY_NOTE, UNKNOWN, text.text, NULL, NULL);
+    }
+    if ((size_t)sweep->ranks * sweep->groups != record->rank_count)
+        record_add_finding(record, "unequal-groups", SEVERITY_WARNING, UNKNOWN,
+                           "the groups differ in size: the table takes its sizes from rank 0's "
+                           "group, and its times from all",
+                           NULL, NULL);
+}
+
+void judge_record(struct record *record)
+{
+    judge_values(record);
+    for (size_t i = 0; i < record->sweep_count; i++)
+        if (record->sweeps[i].row_count)
+            judge_sweep(record, &record->sweeps[i]);
+    for (size_t i = 0; i < record->finding_count; i++)
+        if (record->findings[i].severity == SEVERITY_ERROR && record->status == STATUS_PASSED)
+            record->status = STATUS_FAILED;
+}

@@ -1,0 +1,108 @@
+/* muster: arguments, job, run, record, verdicts, writers. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "coord/cli/cli.h"
+#include "coord/judge/judge.h"
+#include "coord/run/shell.h"
+#include "proto/program.h"
+#include "proto/text.h"
+#include "proto/version.h"
+
+static int complain(const struct error *err, int code)
+{
+    char *clean = text_clean(err->text);
+    fprintf(stderr, "muster: %s\n", clean);
+    free(clean);
+    return code;
+}
+
+/* Waits for the output's reader, as any program would, but not for long after a signal. */
+static bool drain(struct outlet *outlet)
+{
+    for (int patience = 5; patience > 0; patience -= shell_signal() != 0)
+        if (outlet_drain(outlet, 100 * MILLISECOND))
+            return true;
+    return false;
+}
+
+static int conclude(struct record *record, struct report *report)
+{
+    static const int codes[] = {[STATUS_PASSED] = EXIT_PASSED,
+                                [STATUS_FAILED] = EXIT_FAILED,
+                                [STATUS_ERROR] = EXIT_ERROR,
+                                [STATUS_PLANNED] = EXIT_PASSED};
+    int code = record->status == STATUS_INTERRUPTED ? EXIT_SIGNAL_BASE + shell_signal()
+                                                    : codes[record->status];
+    if (report_finish(report) && code < EXIT_ERROR)
+        code = EXIT_ERROR;
+    if (!drain(report->outlet))
+        _exit(code ?: EXIT_SIGNAL_BASE + shell_signal());
+
+    struct error err;
+    int failure = outlet_failure(report->outlet, &err);
+    report_free(report);
+    if (failure && failure != EPIPE && code != EXIT_ERROR)
+        return complain(&err, MAX(code, EXIT_ERROR));
+    return code;
+}
+
+static int benchmark(const struct job *job)
+{
+    struct error err;
+    struct key_ring keys;
+    bool needs_key = !job->local && !job->dry_run;
+    if (needs_key && key_load(job->key_path, &keys, &err))
+        return complain(&err, EXIT_USAGE);
+
+    struct record record;
+    struct report report;
+    record_init(&record, job, time(NULL));
+    int code = report_start(&report, &record, &err) ? complain(&err, EXIT_USAGE) : 0;
+    if (!code && !job->dry_run) {
+        shell_run(&record, &report, needs_key ? &keys : NULL);
+        record.ended = time(NULL);
+        judge_record(&record);
+    }
+    code = code ?: conclude(&record, &report);
+    record_free(&record);
+    return code;
+}
+
+static int act(enum cli_action action, const struct job *job)
+{
+    struct error err;
+    if (action == CLI_RUN)
+        return benchmark(job);
+    if (action == CLI_KEYGEN)
+        return key_generate(job->key_path, &err) ? complain(&err, EXIT_USAGE) : EXIT_PASSED;
+    if (action == CLI_HELP)
+        cli_print_help(stdout);
+    else
+        puts("muster " MUSTER_VERSION);
+    return fflush(stdout) ? EXIT_ERROR : EXIT_PASSED;
+}
+
+int main(int argc, char **argv)
+{
+    struct job job;
+    struct error err;
+    enum cli_action action;
+    program_start();
+    int code = cli_parse(argc, argv, environ, &action, &job, &err) ? complain(&err, EXIT_USAGE) : 0;
+    if (!code) {
+        /* Names are looked up on libuv's pool, in half of its threads. */
+        char threads[16];
+        snprintf(threads, sizeof(threads), "%zu", MIN(job.host_count * 2 + 2, 128));
+        setenv("UV_THREADPOOL_SIZE", threads, 0);
+        code = act(action, &job);
+    }
+    job_free(&job);
+#ifdef __SANITIZE_ADDRESS__
+    return code; /* so that leaks are looked for */
+#else
+    _exit(code); /* exit() would wait for a name look-up that is stuck */
+#endif
+}

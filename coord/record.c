@@ -1,0 +1,150 @@
+#include "coord/record.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/text.h"
+
+/* What one sweep keeps, in rows or their worth in iteration times. */
+#define KEPT_ROWS 20000
+#define TIMES_PER_ROW 32
+/* Hosts report the same few things at about the same time, so folding need not look far back. */
+#define RECENT_FINDINGS 2048
+
+const char *const status_names[] = {"passed", "failed", "error", "interrupted", "planned"};
+const char *const severity_names[] = {"note", "warning", "error"};
+
+int record_planned_ranks(const struct job *job, size_t host, const char *backend)
+{
+    if (job->process_hosts)
+        return job->hosts[host].processes * job->threads * job->gpus;
+    if (strcmp(backend, "cpu") == 0)
+        return job->local ? 2 : 1;
+    return UNKNOWN;
+}
+
+void record_init(struct record *record, const struct job *job, time_t now)
+{
+    *record = (struct record){.job = job, .status = STATUS_PLANNED, .started = now, .ended = now};
+    record->backend = xstrdup(job->backend);
+    record->hosts = xcalloc(job->host_count, sizeof(*record->hosts));
+    for (size_t i = 0; i < job->host_count; i++) {
+        record->hosts[i].name = job->hosts[i].name;
+        record->hosts[i].ranks = record_planned_ranks(job, i, job->backend);
+    }
+    for (size_t i = 0; i < job->remark_count; i++) {
+        const struct job_remark *remark = &job->remarks[i];
+        record_add_finding(record, remark->id,
+                           remark->is_warning ? SEVERITY_WARNING : SEVERITY_NOTE, UNKNOWN,
+                           remark->message, NULL, NULL);
+    }
+}
+
+static void free_row(struct row *row)
+{
+    for (int place = 0; place < PLACE_COUNT; place++)
+        free(row->places[place].iteration_times);
+}
+
+void record_free(struct record *record)
+{
+    for (size_t i = 0; i < record->job->host_count; i++) {
+        free(record->hosts[i].skipped);
+        free(record->hosts[i].agent_name);
+        free(record->hosts[i].agent_version);
+        free(record->hosts[i].library);
+    }
+    for (size_t i = 0; i < record->rank_count; i++) {
+        free(record->ranks[i].name);
+        free(record->ranks[i].uuid);
+        free(record->ranks[i].bus_id);
+    }
+    for (size_t i = 0; i < record->sweep_count; i++) {
+        for (size_t j = 0; j < record->sweeps[i].row_count; j++)
+            free_row(&record->sweeps[i].rows[j]);
+        free(record->sweeps[i].rows);
+    }
+    for (size_t i = 0; i < record->finding_count; i++) {
+        free(record->findings[i].hosts.indices);
+        free(record->findings[i].message);
+        free(record->findings[i].evidence);
+        free(record->findings[i].fix);
+    }
+    free(record->backend);
+    free(record->hosts);
+    free(record->ranks);
+    free(record->sweeps);
+    free(record->findings);
+    free(record->error.message);
+    free(record->error.hosts.indices);
+    json_decref(record->error.log);
+}
+
+void record_add_row(struct record *record, const struct row *row)
+{
+    struct sweep *sweep = &record->sweeps[record->sweep_count - 1];
+    sweep->rows_measured++;
+    for (int place = 0; place < PLACE_COUNT; place++) {
+        const struct figures *figures = &row->places[place];
+        sweep->busbw_sum += figures->busbw;
+        sweep->max_busbw = MAX(sweep->max_busbw, figures->busbw);
+        if (figures->wrong != UNKNOWN)
+            sweep->wrong = MAX(sweep->wrong, 0) + figures->wrong;
+    }
+
+    size_t times = row->places[0].iteration_times
+                       ? (record->process_count + 1) * record->job->method.iters
+                       : 0;
+    if (sweep->row_count >= MAX(KEPT_ROWS / (1 + times / TIMES_PER_ROW), 64)) {
+        free_row(&sweep->rows[sweep->row_count - 1]);
+        sweep->rows[sweep->row_count - 1] = *row;
+    } else {
+        *APPEND(sweep->rows, sweep->row_count) = *row;
+    }
+}
+
+double record_avg_busbw(const struct sweep *sweep)
+{
+    return sweep->rows_measured ? sweep->busbw_sum / (double)(sweep->rows_measured * PLACE_COUNT)
+                                : 0;
+}
+
+void record_add_finding(struct record *record, const char *id, enum severity severity, int host,
+                        const char *message, const char *evidence, const char *fix)
+{
+    char *clean = text_clean(message);
+    struct finding *finding = NULL;
+    for (size_t back = 1; back <= MIN(record->finding_count, RECENT_FINDINGS) && !finding; back++) {
+        struct finding *other = &record->findings[record->finding_count - back];
+        if (strcmp(other->message, clean) == 0)
+            finding = other;
+    }
+    if (finding) {
+        free(clean);
+    } else {
+        finding = APPEND(record->findings, record->finding_count);
+        *finding = (struct finding){.id = id,
+                                    .severity = severity,
+                                    .message = clean,
+                                    .evidence = text_clean(evidence ?: ""),
+                                    .fix = text_clean(fix ?: "")};
+    }
+    struct host_list *hosts = &finding->hosts;
+    for (size_t i = hosts->count; i-- > 0;)
+        if (hosts->indices[i] == host)
+            return;
+    if (host != UNKNOWN)
+        *APPEND(hosts->indices, hosts->count) = host;
+}
+
+char *record_name_hosts(const struct record *record, const struct host_list *hosts, size_t most)
+{
+    struct text_builder names;
+    FILE *out = text_begin(&names);
+    for (size_t i = 0; i < MIN(hosts->count, most); i++)
+        fprintf(out, "%s%s", i ? ", " : "", record->hosts[hosts->indices[i]].name);
+    if (hosts->count > most)
+        fprintf(out, " and %zu more", hosts->count - most);
+    return text_end(&names);
+}

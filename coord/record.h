@@ -1,0 +1,126 @@
+/* The one result type. A run fills it; judges and writers read nothing else. It owns all that it
+ * points to but the job. Times are microseconds, bandwidths GB/s, and all text is printable. */
+#pragma once
+
+#include <time.h>
+
+#include "coord/job.h"
+#include "proto/pass.h"
+
+enum status { STATUS_PASSED, STATUS_FAILED, STATUS_ERROR, STATUS_INTERRUPTED, STATUS_PLANNED };
+enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
+
+extern const char *const status_names[];
+extern const char *const severity_names[];
+
+/* As a host's index, a rank, a count of ranks or a count of wrong values. */
+enum { UNKNOWN = -1 };
+
+/* The job's hosts, in the same order. */
+struct record_host {
+    const char *name;
+    int ranks;
+    char *skipped; /* why it was left out, or NULL */
+    char *agent_name, *agent_version;
+    char *library; /* the file that its workers loaded */
+    int library_version, header_version, driver_version;
+};
+
+struct record_rank {
+    int host, process, pid, device, capability;
+    unsigned group;
+    char *name, *uuid, *bus_id;
+    int64_t wrong; /* elements, over the whole run */
+};
+
+/* -I: figures over the iterations, each of which took its slowest rank's time. */
+struct iteration_summary {
+    double min, max, avg, p50, p95, p99, stdev, cv_percent;
+};
+
+struct figures {
+    double time; /* the one that -a picks, from which the bandwidths come */
+    double time_min, time_avg, time_max;
+    double cputime; /* rank 0's time to enqueue */
+    double algbw, busbw;
+    int64_t wrong;
+    struct iteration_summary iterations;
+    /* Kept for -J with -I: the slowest rank's time for each iteration, and then each process's. */
+    double *iteration_times;
+};
+
+struct row {
+    struct point point;
+    time_t ended;
+    struct figures places[PLACE_COUNT];
+};
+
+struct sweep {
+    enum collective collective;
+    int ranks, groups;  /* ranks in rank 0's group, whose sizes the rows show */
+    uint64_t max_bytes; /* the job's, or less if memory is short */
+    bool complete;
+
+    /* An endless sweep keeps its first rows and its latest. The totals cover every row. */
+    struct row *rows;
+    size_t row_count;
+    int64_t rows_measured;
+    double busbw_sum, max_busbw;
+    int64_t wrong;         /* elements; UNKNOWN if no row was checked */
+    int64_t failed_checks; /* one for each rank, row and place that had any */
+    int64_t init_bytes, buffer_bytes, collective_bytes; /* the most on any device */
+};
+
+struct host_list {
+    int *indices;
+    size_t count;
+};
+
+struct finding {
+    const char *id;
+    enum severity severity;
+    struct host_list hosts;
+    char *message, *evidence, *fix;
+};
+
+struct record_error {
+    char *message; /* one or more lines, each naming its hosts; NULL if there was no error */
+    struct host_list hosts; /* all that are at fault */
+    int host, rank;         /* the first of them */
+    const char *phase;
+    json_t *log; /* that rank's last lines, or NULL */
+};
+
+struct record {
+    const struct job *job;
+    enum status status;
+    time_t started, ended;
+    char *backend; /* the job's, until the workers have chosen */
+    struct record_host *hosts;
+    struct record_rank *ranks;
+    size_t rank_count, process_count;
+    struct sweep *sweeps;
+    size_t sweep_count;
+    struct finding *findings;
+    size_t finding_count;
+    struct record_error error;
+};
+
+/* Starts as the plan: the job's hosts, their ranks where known, and the job's remarks. */
+void record_init(struct record *record, const struct job *job, time_t now);
+void record_free(struct record *record);
+
+/* How many ranks the job puts on a host with this backend, or UNKNOWN for one on each GPU. */
+int record_planned_ranks(const struct job *job, size_t host, const char *backend);
+
+/* Adds a row to the last sweep, and takes over what it points to. */
+void record_add_row(struct record *record, const struct row *row);
+double record_avg_busbw(const struct sweep *sweep);
+
+/* Adds a finding, or the host (which may be UNKNOWN) to a recent one with the same message. The
+ * texts are copied; evidence and fix may be NULL. */
+void record_add_finding(struct record *record, const char *id, enum severity severity, int host,
+                        const char *message, const char *evidence, const char *fix);
+
+/* "a, b and 30 more", naming at most so many. The caller frees it. */
+char *record_name_hosts(const struct record *record, const struct host_list *hosts, size_t most);

@@ -1,0 +1,88 @@
+#include "coord/report/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int outfile_put(int fd, const char *text, size_t length)
+{
+    while (length) {
+        ssize_t wrote = write(fd, text, length);
+        if (wrote < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (wrote < 0 && errno != EINTR)
+            return errno;
+        text += MAX(wrote, 0);
+        length -= MAX(wrote, 0);
+    }
+    return 0;
+}
+
+static int write_in_place(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int failure = outfile_put(fd, text, strlen(text));
+    close(fd);
+    return failure;
+}
+
+/* With no text, stops short of replacing anything. `old` is NULL for a new file. */
+static int replace(const char *path, const struct stat *old, const char *text)
+{
+    char *target = realpath(path, NULL) ?: xstrdup(path);
+    const char *slash = strrchr(target, '/');
+    unsigned salt = 0;
+    if (getrandom(&salt, sizeof(salt), GRND_NONBLOCK) < 0)
+        salt = getpid();
+    char *temporary =
+        xasprintf("%.*s.muster-%08x", slash ? (int)(slash - target + 1) : 0, target, salt);
+
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int failure = fd < 0 ? errno : outfile_put(fd, text ?: "\n", text ? strlen(text) : 1);
+    if (!failure && old)
+        fchmod(fd, old->st_mode & 0777); /* some file systems have no modes */
+    if (!failure && text && (fsync(fd) || rename(temporary, target)))
+        failure = errno;
+    if (fd >= 0)
+        close(fd);
+    if (fd >= 0 && (failure || !text))
+        unlink(temporary);
+    free(temporary);
+    free(target);
+    return failure;
+}
+
+static int attempt(const char *path, const char *text, struct error *err)
+{
+    struct stat old;
+    int failure;
+    if (stat(path, &old))
+        failure = errno == ENOENT && path[0] ? replace(path, NULL, text) : errno;
+    else if (S_ISDIR(old.st_mode))
+        failure = EISDIR;
+    else if (access(path, W_OK))
+        failure = errno;
+    else if (S_ISREG(old.st_mode))
+        failure = replace(path, &old, text);
+    else
+        failure = text ? write_in_place(path, text) : 0;
+    return failure ? error_set(err, "cannot write %s: %s", path, strerror(failure)) : 0;
+}
+
+int outfile_check(const char *path, struct error *err)
+{
+    return attempt(path, NULL, err);
+}
+
+int outfile_write(const char *path, const char *text, struct error *err)
+{
+    return attempt(path, text, err);
+}

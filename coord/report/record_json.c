@@ -1,0 +1,178 @@
+#include "coord/report/record_json.h"
+
+#include "proto/message.h"
+#include "proto/version.h"
+
+static json_t *known(int64_t number)
+{
+    return number == UNKNOWN ? json_null() : json_integer(number);
+}
+
+static json_t *moment(time_t when)
+{
+    char text[32];
+    struct tm utc;
+    strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&when, &utc));
+    return json_string(text);
+}
+
+static const char *average_name(const struct job *job)
+{
+    static const char *const names[] = {"rank0", "avg", "min", "max"};
+    return names[job->average];
+}
+
+json_t *record_json_command(const struct job *job)
+{
+    json_t *words = json_array();
+    /* JSON cannot hold a word that is not UTF-8, as a file's name may be. */
+    for (char **word = job->command; *word; word++)
+        json_array_append_new(words, json_string(*word) ?: message_string(*word));
+    return words;
+}
+
+static json_t *pack_job(const struct job *job)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < job->collective_count; i++)
+        json_array_append_new(names, json_string(collectives[job->collectives[i]].name));
+    json_t *object =
+        json_pack("{s:o, s:I, s:I, s:I, s:I, s:i, s:s, s:s, s:i, s:s, s:i, s:i, s:b, s:s?, s:O}",
+                  "collectives", names, "min_bytes", (json_int_t)job->min_bytes, "max_bytes",
+                  (json_int_t)job->max_bytes, "step_bytes", (json_int_t)job->step_bytes,
+                  "step_factor", (json_int_t)job->step_factor, "cycles", job->cycles, "type",
+                  job->type == JOB_ALL ? "all" : datatypes[job->type].name, "op",
+                  job->op == JOB_ALL ? "all" : op_names[job->op], "root", job->root, "average",
+                  average_name(job), "threads", job->threads, "gpus", job->gpus, "local",
+                  job->local, "net", job->net.text, "env", job->env);
+    method_pack(&job->method, object);
+    if (job->split.operator)
+        json_object_set_new(object, "split",
+                            json_sprintf("%c %u", job->split.operator, job->split.operand));
+    if (job->min_avg_busbw >= 0)
+        json_object_set_new(object, "min_avg_busbw", json_real(job->min_avg_busbw));
+    return object;
+}
+
+static json_t *pack_host(const struct record *record, size_t index)
+{
+    const struct record_host *host = &record->hosts[index];
+    const struct job_host *asked = &record->job->hosts[index];
+    json_t *object =
+        json_pack("{s:s, s:o, s:O*, s:s*, s:s*, s:s*}", "name", host->name, "ranks",
+                  known(host->ranks), "env", asked->env, "skipped", host->skipped, "agent_name",
+                  host->agent_name, "agent_version", host->agent_version);
+    if (!record->job->local)
+        json_object_set_new(object, "port", json_integer(asked->port));
+    if (host->library_version)
+        json_object_set_new(object, "library",
+                            json_pack("{s:s, s:i, s:i}", "path", host->library, "version",
+                                      host->library_version, "driver_version",
+                                      host->driver_version));
+    return object;
+}
+
+static json_t *pack_rank(const struct record *record, size_t index)
+{
+    const struct record_rank *rank = &record->ranks[index];
+    return json_pack("{s:i, s:I, s:s, s:i, s:i, s:s, s:s, s:s, s:i, s:I}", "rank", (int)index,
+                     "group", (json_int_t)rank->group, "host", record->hosts[rank->host].name,
+                     "pid", rank->pid, "device", rank->device, "name", rank->name ?: "", "uuid",
+                     rank->uuid ?: "", "bus_id", rank->bus_id ?: "", "capability", rank->capability,
+                     "wrong_received", (json_int_t)rank->wrong);
+}
+
+static json_t *pack_figures(const struct job *job, const struct figures *figures)
+{
+    const struct iteration_summary *each = &figures->iterations;
+    json_t *object =
+        json_pack("{s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:o}", "time", figures->time, "time_min",
+                  figures->time_min, "time_avg", figures->time_avg, "time_max", figures->time_max,
+                  "cputime", figures->cputime, "algbw", figures->algbw, "busbw", figures->busbw,
+                  "wrong", known(figures->wrong));
+    if (job->method.per_iter)
+        json_object_set_new(object, "iterations",
+                            json_pack("{s:f, s:f, s:f, s:f, s:f, s:f, s:f}", "min", each->min,
+                                      "max", each->max, "avg", each->avg, "p50", each->p50, "p95",
+                                      each->p95, "p99", each->p99, "stdev", each->stdev));
+    return object;
+}
+
+static json_t *pack_row(const struct job *job, const struct row *row)
+{
+    const struct point *point = &row->point;
+    json_t *object =
+        json_pack("{s:I, s:I, s:s, s:s, s:i, s:o}", "size", (json_int_t)point->size, "count",
+                  (json_int_t)point->count, "type", datatypes[point->type].name, "op",
+                  op_names[point->op], "root", point->root, "ended", moment(row->ended));
+    for (enum place place = 0; place < PLACE_COUNT; place++)
+        json_object_set_new(object, place_key(place), pack_figures(job, &row->places[place]));
+    return object;
+}
+
+static json_t *pack_sweep(const struct record *record, size_t index)
+{
+    const struct sweep *sweep = &record->sweeps[index];
+    json_t *rows = json_array();
+    for (size_t i = 0; i < sweep->row_count; i++)
+        json_array_append_new(rows, pack_row(record->job, &sweep->rows[i]));
+    return json_pack("{s:s, s:i, s:i, s:s, s:I, s:b, s:f, s:f, s:o, s:I, s:o}", "collective",
+                     collectives[sweep->collective].name, "ranks", sweep->ranks, "groups",
+                     sweep->groups, "average", average_name(record->job), "max_bytes",
+                     (json_int_t)sweep->max_bytes, "complete", sweep->complete, "avg_busbw",
+                     record_avg_busbw(sweep), "max_busbw", sweep->max_busbw, "wrong",
+                     known(sweep->wrong), "rows_omitted",
+                     (json_int_t)(sweep->rows_measured - sweep->row_count), "rows", rows);
+}
+
+static json_t *pack_names(const struct record *record, const struct host_list *hosts)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < hosts->count; i++)
+        json_array_append_new(names, json_string(record->hosts[hosts->indices[i]].name));
+    return names;
+}
+
+static json_t *pack_finding(const struct record *record, size_t index)
+{
+    const struct finding *finding = &record->findings[index];
+    return json_pack("{s:s, s:s, s:o, s:s, s:s, s:s}", "id", finding->id, "severity",
+                     severity_names[finding->severity], "hosts",
+                     pack_names(record, &finding->hosts), "message", finding->message, "evidence",
+                     finding->evidence, "fix", finding->fix);
+}
+
+static json_t *pack_error(const struct record *record)
+{
+    const struct record_error *error = &record->error;
+    return json_pack("{s:s?, s:o, s:s, s:s, s:o, s:O}", "host",
+                     error->host == UNKNOWN ? NULL : record->hosts[error->host].name, "rank",
+                     known(error->rank), "phase", error->phase, "message", error->message, "hosts",
+                     pack_names(record, &error->hosts), "log", error->log);
+}
+
+static json_t *pack_each(const struct record *record, size_t count,
+                         json_t *(*pack)(const struct record *record, size_t index))
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, pack(record, i));
+    return list;
+}
+
+json_t *record_json(const struct record *record)
+{
+    const struct job *job = record->job;
+    json_t *object =
+        json_pack("{s:i, s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "format",
+                  RECORD_FORMAT, "status", status_names[record->status], "backend", record->backend,
+                  "muster_version", MUSTER_VERSION, "started", moment(record->started), "ended",
+                  moment(record->ended), "command", record_json_command(job), "job", pack_job(job),
+                  "hosts", pack_each(record, job->host_count, pack_host), "ranks",
+                  pack_each(record, record->rank_count, pack_rank), "sweeps",
+                  pack_each(record, record->sweep_count, pack_sweep), "findings",
+                  pack_each(record, record->finding_count, pack_finding));
+    if (record->error.message)
+        json_object_set_new(object, "error", pack_error(record));
+    return object;
+}

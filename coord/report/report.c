@@ -1,0 +1,189 @@
+#include "coord/report/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "coord/report/logs.h"
+#include "coord/report/outfile.h"
+#include "coord/report/record_json.h"
+#include "coord/report/table.h"
+#include "coord/report/tests_json.h"
+#include "proto/text.h"
+
+/* With so much unread the run pauses between rows, and beyond the second, log lines are dropped. */
+#define PAUSE_BYTES (1 << 20)
+#define DROP_BYTES (32 << 20)
+
+void report_say(struct report *report, const char *line)
+{
+    char *clean = text_clean(line);
+    outlet_print(report->outlet, STDERR_FILENO, xasprintf("muster: %s\n", clean));
+    free(clean);
+}
+
+static void show_findings(struct report *report)
+{
+    const struct record *record = report->record;
+    for (; report->findings_shown < record->finding_count; report->findings_shown++) {
+        const struct finding *finding = &record->findings[report->findings_shown];
+        char *hosts = record_name_hosts(record, &finding->hosts, 8);
+        bool has_fix = finding->fix[0];
+        char *line = xasprintf("%s: %s%s%s%s%s%s", severity_names[finding->severity], hosts,
+                               hosts[0] ? ": " : "", finding->message, has_fix ? " (" : "",
+                               finding->fix, has_fix ? ")" : "");
+        report_say(report, line);
+        free(line);
+        free(hosts);
+    }
+}
+
+/* Like nccl-tests, -J never replaces a file: it goes on to NAME.0, NAME.1 and so on. */
+static char *next_tests_json_path(const char *name, unsigned *tries)
+{
+    for (;;) {
+        char *path = *tries ? xasprintf("%s.%u", name, *tries - 1) : xstrdup(name);
+        ++*tries;
+        if (access(path, F_OK))
+            return path;
+        free(path);
+    }
+}
+
+static int check_files(const struct job *job, bool has_table, struct error *err)
+{
+    if (job->json_path && has_table && outfile_check(job->json_path, err))
+        return error_wrap(err, "--json");
+    if (job->dry_run)
+        return 0;
+    if (job->tests_json_path) {
+        char *path = next_tests_json_path(job->tests_json_path, &(unsigned){0});
+        int result = outfile_check(path, err);
+        free(path);
+        if (result)
+            return error_wrap(err, "-J");
+    }
+    return logs_prepare(job, err);
+}
+
+int report_start(struct report *report, const struct record *record, struct error *err)
+{
+    const char *json_path = record->job->json_path;
+    *report =
+        (struct report){.record = record, .has_table = !json_path || strcmp(json_path, "-") != 0};
+    if (check_files(record->job, report->has_table, err) || !(report->outlet = outlet_start(err)))
+        return -1;
+    show_findings(report);
+    return 0;
+}
+
+static void print_table(struct report *report, struct text_builder *builder)
+{
+    char *text = text_end(builder);
+    if (report->has_table)
+        outlet_print(report->outlet, STDOUT_FILENO, text);
+    else
+        free(text);
+}
+
+void report_show(struct report *report, enum news news)
+{
+    const struct record *record = report->record;
+    size_t index = record->sweep_count - 1;
+    const struct sweep *sweep = &record->sweeps[index];
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    show_findings(report);
+    if (news == NEWS_SWEEP_BEGAN && record->job->tests_json_path) {
+        report->tests_json_paths[index] =
+            next_tests_json_path(record->job->tests_json_path, &report->tests_json_tries);
+        char *clean = text_clean(report->tests_json_paths[index]);
+        fprintf(out, "# Writing JSON output to %s\n", clean);
+        free(clean);
+    }
+    if (news == NEWS_SWEEP_BEGAN)
+        table_header(out, record, sweep);
+    else if (news == NEWS_ROW)
+        table_row(out, record, sweep, &sweep->rows[sweep->row_count - 1]);
+    else
+        table_footer(out, record, sweep);
+    print_table(report, &builder);
+}
+
+bool report_relay(struct report *report, const struct worker_output *output)
+{
+    if (outlet_backlog(report->outlet) > DROP_BYTES)
+        return false;
+    logs_relay(report->record->job, report->outlet,
+               report->has_table ? STDOUT_FILENO : STDERR_FILENO, output);
+    return true;
+}
+
+bool report_is_congested(struct report *report)
+{
+    return outlet_backlog(report->outlet) > PAUSE_BYTES;
+}
+
+static void show_error(struct report *report, const struct record_error *error)
+{
+    char *lines = xstrdup(error->message), *rest = lines;
+    while (rest)
+        report_say(report, strsep(&rest, "\n"));
+    free(lines);
+    if (json_array_size(error->log))
+        report_say(report, "the worker's last lines:");
+    for (size_t i = 0; i < json_array_size(error->log); i++)
+        outlet_print(report->outlet, STDERR_FILENO,
+                     xasprintf("    | %s\n", json_string_value(json_array_get(error->log, i))));
+}
+
+/* Takes over the document. A NULL path is stdout. */
+static int save(struct report *report, const char *path, json_t *document)
+{
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    json_dumpf(document, out, JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
+    fputc('\n', out);
+    json_decref(document);
+    char *text = text_end(&builder);
+    if (!path) {
+        outlet_print(report->outlet, STDOUT_FILENO, text);
+        return 0;
+    }
+    struct error err;
+    int result = outfile_write(path, text, &err);
+    if (result)
+        report_say(report, err.text);
+    free(text);
+    return result;
+}
+
+int report_finish(struct report *report)
+{
+    const struct record *record = report->record;
+    if (record->status == STATUS_PLANNED) {
+        struct text_builder builder;
+        table_plan(text_begin(&builder), record);
+        print_table(report, &builder);
+    }
+    if (record->sweep_count && !record->sweeps[record->sweep_count - 1].complete)
+        report_show(report, NEWS_SWEEP_ENDED);
+    show_findings(report);
+    if (record->error.message)
+        show_error(report, &record->error);
+
+    int result = 0;
+    if (record->job->json_path)
+        result =
+            save(report, report->has_table ? record->job->json_path : NULL, record_json(record));
+    for (size_t i = 0; i < record->sweep_count && record->job->tests_json_path; i++)
+        result |= save(report, report->tests_json_paths[i], tests_json(record, &record->sweeps[i]));
+    return result;
+}
+
+void report_free(struct report *report)
+{
+    for (size_t i = 0; i < ARRAY_LEN(report->tests_json_paths); i++)
+        free(report->tests_json_paths[i]);
+    outlet_free(report->outlet);
+}

@@ -1,0 +1,266 @@
+#include "coord/report/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/judge/judge.h"
+#include "proto/text.h"
+#include "proto/version.h"
+
+static void print_settings(FILE *out, const struct job *job)
+{
+    static const char *const blocking[] = {
+        [BLOCKING_WAIT_BARRIER] = "wait and barrier after each inner iteration (-m)",
+        [BLOCKING_WAIT] = "wait after each inner iteration (-m), no barrier",
+        [BLOCKING_ITERATION] =
+            "wait and barrier after each outer iteration (-n); time excludes barrier",
+    };
+    const struct method *method = &job->method;
+    bool by_factor = job->step_factor > 1;
+    fprintf(
+        out,
+        "# nThread %d nGpus %d minBytes %llu maxBytes %llu step: %llu(%s) warmup iters: %d iters: "
+        "%d agg iters: %d validation: %d graph: %d unalign: %d\n",
+        job->threads, job->gpus, (unsigned long long)job->min_bytes,
+        (unsigned long long)job->max_bytes,
+        (unsigned long long)(by_factor ? job->step_factor : job->step_bytes),
+        by_factor ? "factor" : "bytes", method->warmup_iters, method->iters, method->agg_iters,
+        method->checks, method->graph_launches, method->unalign);
+    if (method->blocking)
+        fprintf(out, "# Blocking Enabled: %s \n", blocking[method->blocking]);
+    if (method->per_iter) {
+        fputs("# Per-Iteration Report: CUDA event timing; i_* uses max over process rows", out);
+        if (job->per_iter_skip)
+            fprintf(out, "; summary skips first %d iterations", job->per_iter_skip);
+        fputs(" \n", out);
+    }
+    if (job->parallel_init)
+        fputs("# Parallel Init Enabled: threads call into NcclInitRank concurrently \n", out);
+}
+
+/* A saved table must show these without its stderr. */
+static void print_caveats(FILE *out, const struct record *record, const struct sweep *sweep)
+{
+    if (sweep->max_bytes < record->job->max_bytes)
+        fprintf(out, "#\n# Reducing maxBytes to %llu due to memory limitation\n",
+                (unsigned long long)sweep->max_bytes);
+    if (strcmp(record->backend, "cpu") == 0)
+        fputs("#\n# The cpu backend moves host memory over TCP: these are not GPU figures\n", out);
+    if (sweep->ranks == 1)
+        fputs("#\n# A rank alone: nothing crosses between GPUs\n", out);
+    for (size_t i = 0; i < record->job->host_count; i++)
+        if (record->hosts[i].skipped)
+            fprintf(out, "# Left out, as it could not be used: %s\n", record->hosts[i].name);
+}
+
+static void print_columns(FILE *out, const struct job *job)
+{
+    bool per_iter = job->method.per_iter;
+    fprintf(out, "#\n#%*s%s\n", per_iter ? 65 : 62, "",
+            per_iter ? "out-of-place (+ per-iteration)                                in-place (+ "
+                       "per-iteration)"
+                     : "out-of-place                       in-place          ");
+
+    fprintf(out, "# %10s  %12s  %8s  %6s  %6s", "size", "count", "type", "redop", "root");
+    for (int place = 0; place < PLACE_COUNT; place++)
+        fprintf(out, "  %7s   algbw   busbw  #wrong%s", job->report_cputime ? "cputime" : "time",
+                per_iter ? "    i_min    i_max    i_p99    i_cv%" : "");
+    fprintf(out, " %s\n", job->timestamps ? "          timestamp" : "");
+
+    fprintf(out, "# %10s  %12s%26s", "(B)", "(elements)", "");
+    for (int place = 0; place < PLACE_COUNT; place++)
+        fprintf(out, "     (us)  (GB/s)  (GB/s)        %s",
+                per_iter ? "     (us)     (us)     (us)      (%)" : "");
+    fprintf(out, " %s\n", job->timestamps ? "  " TABLE_TIME_FORMAT : "");
+}
+
+void table_header(FILE *out, const struct record *record, const struct sweep *sweep)
+{
+    const struct record_host *first = &record->hosts[record->ranks[0].host];
+    fputs("# muster version " MUSTER_VERSION, out);
+    if (first->library_version)
+        fprintf(out, " %s-headers=%d %s-library=%d\n", record->backend, first->header_version,
+                record->backend, first->library_version);
+    else
+        fprintf(out, " backend=%s\n", record->backend);
+    fprintf(out, "# Collective test starting: %s_perf\n", collectives[sweep->collective].name);
+    print_settings(out, record->job);
+    fputs("#\n# Using devices\n", out);
+    for (size_t i = 0; i < record->rank_count; i++) {
+        const struct record_rank *rank = &record->ranks[i];
+        fprintf(out, "#  Rank %2zu Group %2u Pid %6d on %10s device %2d [%s] %s\n", i, rank->group,
+                rank->pid, record->hosts[rank->host].name, rank->device,
+                rank->bus_id[0] ? rank->bus_id : "0000:00:00", rank->name);
+    }
+    print_caveats(out, record, sweep);
+    print_columns(out, record->job);
+}
+
+/* Decimals give way to the column's width. The width gives way rather than print an exponent. */
+static void print_figure(FILE *out, int width, double value)
+{
+    int decimals = 2;
+    while (decimals > 0 && snprintf(NULL, 0, "%.*f", decimals, value) > width)
+        decimals--;
+    fprintf(out, "  %*.*f", width, decimals, value);
+}
+
+static void print_figures(FILE *out, const struct job *job, const struct figures *figures)
+{
+    print_figure(out, 7, job->report_cputime ? figures->cputime : figures->time);
+    print_figure(out, 6, figures->algbw);
+    print_figure(out, 6, figures->busbw);
+    if (figures->wrong == UNKNOWN)
+        fputs("    N/A", out);
+    else
+        fprintf(out, "  %6lld", (long long)figures->wrong);
+    if (job->method.per_iter) {
+        print_figure(out, 7, figures->iterations.min);
+        print_figure(out, 7, figures->iterations.max);
+        print_figure(out, 7, figures->iterations.p99);
+        print_figure(out, 7, figures->iterations.cv_percent);
+    }
+}
+
+static void print_traffic(FILE *out, const struct job *job, int ranks, const struct point *point,
+                          double time)
+{
+    const struct traffic *traffic = &job->traffic;
+    uint64_t total = point->count * datatypes[point->type].size * ranks;
+    fputs("# NCCL_TESTS_ALLTOALLV_PRINT_SUMMARY: ", out);
+    if (traffic->matrix)
+        fprintf(out, "mode=matrix nranks=%d matrix_dim=%d scale=%.3f", ranks, traffic->matrix_ranks,
+                job->matrix_scale);
+    else
+        fprintf(out, "mode=generated nranks=%d total_bytes=%llu spread=%.3f", ranks,
+                (unsigned long long)total, traffic->spread);
+    fprintf(out, " time_usec=%.2f\n", time);
+    for (int rank = 0; rank < ranks; rank++) {
+        uint64_t sent = point->size, received = point->size;
+        if (traffic->matrix)
+            traffic_totals(traffic, ranks, total, rank, &sent, &received);
+        double algbw = collective_algbw(ALLTOALLV, ranks, MAX(sent, received), time);
+        fprintf(out, "#   rank=%d send_bytes=%llu recv_bytes=%llu alg_bw=%.2f bus_bw=%.2f\n", rank,
+                (unsigned long long)sent, (unsigned long long)received, algbw,
+                algbw * collective_bus_factor(ALLTOALLV, ranks));
+    }
+}
+
+void table_row(FILE *out, const struct record *record, const struct sweep *sweep,
+               const struct row *row)
+{
+    const struct job *job = record->job;
+    const struct point *point = &row->point;
+    fprintf(out, "%12llu  %12llu  %8s  %6s  %6d", (unsigned long long)point->size,
+            (unsigned long long)point->count, datatypes[point->type].name, op_names[point->op],
+            point->root);
+    for (int place = 0; place < PLACE_COUNT; place++)
+        print_figures(out, job, &row->places[place]);
+    if (job->timestamps) {
+        char when[32];
+        struct tm local;
+        strftime(when, sizeof(when), TABLE_TIME_FORMAT, localtime_r(&row->ended, &local));
+        fprintf(out, "%21s", when);
+    }
+    fputc('\n', out);
+    for (int place = 0; place < PLACE_COUNT; place++)
+        if (job->traffic_summary && sweep->collective == ALLTOALLV)
+            print_traffic(out, job, sweep->ranks, point, row->places[place].time);
+}
+
+static void print_memory(FILE *out, const char *label, int64_t bytes)
+{
+    static const char *const units[] = {"B", "KB", "MB", "GB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < ARRAY_LEN(units); unit++)
+        amount /= 1024;
+    fprintf(out, "%s %.*f %s", label, (amount < 10) + (amount < 100), amount, units[unit]);
+}
+
+static void print_totals(FILE *out, const struct record *record, const struct sweep *sweep)
+{
+    double average = record_avg_busbw(sweep);
+    const char *verdict = record->job->min_avg_busbw < 0        ? ""
+                          : judge_is_fast_enough(record, sweep) ? "OK"
+                                                                : "FAILED";
+    fprintf(out, "# Out of bounds values : %lld %s\n", (long long)sweep->failed_checks,
+            sweep->failed_checks ? "FAILED" : "OK");
+    fputs("# Avg bus bandwidth    : ", out);
+    /* %g would turn to an exponent outside this range. */
+    if (average == 0 || (average >= 1e-4 && average < 999999))
+        fprintf(out, "%g %s\n", average, verdict);
+    else
+        fprintf(out, "%.9f %s\n", average, verdict);
+    if (sweep->wrong != UNKNOWN)
+        fprintf(out, "# Wrong values : %lld %s\n", (long long)sweep->wrong,
+                sweep->wrong ? "FAILED" : "OK");
+}
+
+void table_footer(FILE *out, const struct record *record, const struct sweep *sweep)
+{
+    const char *name = collectives[sweep->collective].name;
+    bool interrupted = !sweep->complete && record->status == STATUS_INTERRUPTED;
+    if (sweep->complete || (interrupted && sweep->row_count))
+        print_totals(out, record, sweep);
+    fprintf(out, "#\n# Collective test %s: %s_perf\n",
+            sweep->complete ? "concluded"
+            : interrupted   ? "interrupted"
+                            : "FAILED to finish",
+            name);
+    if (sweep->complete && record->job->memory_report) {
+        print_memory(out, "# GPU memory usage     : Initialization", sweep->init_bytes);
+        print_memory(out, " | User-Allocated", sweep->buffer_bytes);
+        print_memory(out, " | Collective", sweep->collective_bytes);
+        print_memory(out, " | Total ",
+                     sweep->init_bytes + sweep->buffer_bytes + sweep->collective_bytes);
+        fputc('\n', out);
+    }
+    fputs("#\n\n", out);
+}
+
+static void print_variables(FILE *out, json_t *env)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (env, name, value) {
+        char *assignment = xasprintf("%s=%s", name, json_string_value(value));
+        char *clean = text_clean(assignment);
+        fprintf(out, " %s", clean);
+        free(clean);
+        free(assignment);
+    }
+}
+
+void table_plan(FILE *out, const struct record *record)
+{
+    const struct job *job = record->job;
+    fputs("# Dry run: no host was contacted\n# Collectives:", out);
+    for (size_t i = 0; i < job->collective_count; i++)
+        fprintf(out, " %s", collectives[job->collectives[i]].name);
+    fprintf(out, "\n# Backend: %s, type: %s, op: %s\n", job->backend,
+            job->type == JOB_ALL ? "all" : datatypes[job->type].name,
+            job->op == JOB_ALL ? "all" : op_names[job->op]);
+    print_settings(out, job);
+    if (job->net.text)
+        fprintf(out, "# Network: %s\n", job->net.text);
+    if (json_object_size(job->env)) {
+        fputs("# Variables:", out);
+        print_variables(out, job->env);
+        fputc('\n', out);
+    }
+    for (size_t i = 0; i < job->host_count; i++) {
+        int ranks = record->hosts[i].ranks;
+        fprintf(out, "%-20s ", job->hosts[i].name);
+        if (ranks == UNKNOWN)
+            fputs("every GPU", out);
+        else
+            fprintf(out, "%d rank%s", ranks, text_plural(ranks));
+        if (job->local)
+            fputs(", through a private agent", out);
+        else
+            fprintf(out, ", port %d", job->hosts[i].port);
+        print_variables(out, job->hosts[i].env);
+        fputc('\n', out);
+    }
+}

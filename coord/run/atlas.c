@@ -1,0 +1,111 @@
+#include "coord/run/atlas.h"
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/record.h"
+#include "proto/message.h"
+#include "proto/text.h"
+
+#define ADDRESS_CHARACTERS "0123456789abcdef.:"
+#define ADDRESSES_KEPT 256 /* of one host */
+#define ADDRESSES_SHOWN 8
+
+void atlas_init(struct atlas *atlas, const struct job *job)
+{
+    *atlas = (struct atlas){.job = job, .owners = json_object()};
+    atlas->hosts = xcalloc(job->host_count, sizeof(*atlas->hosts));
+}
+
+void atlas_free(struct atlas *atlas)
+{
+    for (size_t i = 0; i < atlas->job->host_count; i++)
+        free(atlas->hosts[i].interface);
+    free(atlas->hosts);
+    json_decref(atlas->owners);
+}
+
+static bool is_address(const char *text)
+{
+    struct in6_addr any;
+    return inet_pton(AF_INET, text, &any) == 1 || inet_pton(AF_INET6, text, &any) == 1;
+}
+
+static bool is_loopback(const char *address)
+{
+    return text_starts(address, "127.") || strcmp(address, "::1") == 0;
+}
+
+static void claim(struct atlas *atlas, const char *address, int host)
+{
+    const json_t *owner = json_object_get(atlas->owners, address);
+    bool shared = owner && json_integer_value(owner) != host;
+    if (is_address(address))
+        json_object_set_new(atlas->owners, address, json_integer(shared ? UNKNOWN : host));
+}
+
+static int choose_on_net(struct atlas *atlas, struct atlas_host *host, const json_t *interfaces,
+                         struct error *err)
+{
+    struct text_builder others;
+    FILE *out = text_begin(&others);
+    free(host->interface);
+    host->interface = NULL;
+    for (size_t i = 0, shown = 0; i < json_array_size(interfaces) && !host->interface; i++) {
+        const json_t *interface = json_array_get(interfaces, i);
+        const char *address = message_text(interface, "address");
+        if (is_address(address) && job_net_contains(&atlas->job->net, address)) {
+            snprintf(host->address, sizeof(host->address), "%s", address);
+            host->interface = message_clean_text(interface, "name");
+        } else if (shown < ADDRESSES_SHOWN) {
+            fprintf(out, "%s%s on %s", shown++ ? ", " : "", address,
+                    message_text(interface, "name"));
+        }
+    }
+    char *list = text_end(&others);
+    if (!host->interface)
+        error_format(err, "no interface that is up has an address in --net %s (it has %s)",
+                     atlas->job->net.text, list[0] ? list : "none");
+    free(list);
+    return host->interface ? 0 : -1;
+}
+
+int atlas_learn(struct atlas *atlas, int index, const json_t *hello, struct error *err)
+{
+    struct atlas_host *host = &atlas->hosts[index];
+    const char *address = message_text(hello, "address"), *peer = message_text(hello, "peer");
+    const json_t *interfaces = json_object_get(hello, "interfaces");
+    snprintf(host->address, sizeof(host->address), "%s", is_address(address) ? address : "");
+    if (is_address(peer) && !is_loopback(peer) && strcmp(peer, address) != 0)
+        snprintf(atlas->outward, sizeof(atlas->outward), "%s", peer);
+
+    claim(atlas, address, index);
+    for (size_t i = 0; i < MIN(json_array_size(interfaces), ADDRESSES_KEPT); i++)
+        claim(atlas, message_text(json_array_get(interfaces, i), "address"), index);
+    return atlas->job->net.text ? choose_on_net(atlas, host, interfaces, err) : 0;
+}
+
+const char *atlas_address(const struct atlas *atlas, int index)
+{
+    /* Run from one of the hosts, that host's name often resolves to loopback. */
+    const struct atlas_host *host = &atlas->hosts[index];
+    return !host->interface && is_loopback(host->address) && atlas->outward[0] ? atlas->outward
+                                                                               : host->address;
+}
+
+int atlas_find_mentioned(const struct atlas *atlas, const char *text, int self)
+{
+    while (*(text += strcspn(text, ADDRESS_CHARACTERS))) {
+        size_t length = strspn(text, ADDRESS_CHARACTERS);
+        char word[INET6_ADDRSTRLEN];
+        snprintf(word, sizeof(word), "%.*s", (int)length, text);
+        if (strchr(word, '.'))
+            word[strcspn(word, ":")] = '\0';
+        const json_t *owner = json_object_get(atlas->owners, word);
+        if (owner && json_integer_value(owner) != self && json_integer_value(owner) != UNKNOWN)
+            return (int)json_integer_value(owner);
+        text += length;
+    }
+    return UNKNOWN;
+}

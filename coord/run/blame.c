@@ -1,0 +1,176 @@
+#include "coord/run/blame.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/limits.h"
+#include "proto/text.h"
+
+/* Thousands of ranks can fail at once. Hosts that cannot be used are always listed in full. */
+#define MOST_LINES 8
+#define MOST_NAMES 8
+#define MOST_LOG_LINES 8
+
+void blame_free(struct blame *blame)
+{
+    for (size_t i = 0; i < blame->count; i++) {
+        free(blame->faults[i].message);
+        json_decref(blame->faults[i].log);
+    }
+    free(blame->faults);
+    blame->faults = NULL;
+    blame->count = 0;
+}
+
+static json_t *clean_log(const json_t *lines)
+{
+    json_t *log = json_array();
+    for (size_t i = 0; i < MIN(json_array_size(lines), MOST_LOG_LINES); i++) {
+        const char *line = json_string_value(json_array_get(lines, i)) ?: "";
+        char *clean = text_clean_bytes(line, strnlen(line, LIMIT_LOG_LINE_BYTES));
+        json_array_append_new(log, json_string(clean));
+        free(clean);
+    }
+    return log;
+}
+
+/* Once workers are being killed their errors mean nothing, but a crash or a lost host that comes to
+ * light late may still explain what the others saw. */
+static bool is_worth_keeping(const struct blame *blame, enum fault_kind kind)
+{
+    if (!blame->count)
+        return !blame->is_late;
+    if (blame->is_late)
+        return kind >= FAULT_DEATH && blame->faults[0].kind < FAULT_DEATH;
+    return kind >= blame->faults[0].kind;
+}
+
+void blame_add(struct blame *blame, struct fault fault, const char *format, ...)
+{
+    if (!is_worth_keeping(blame, fault.kind))
+        return;
+    if (!blame->count)
+        blame->first_phase = blame->phase;
+    else if (fault.kind > blame->faults[0].kind)
+        blame_free(blame);
+
+    struct text_builder builder;
+    va_list args;
+    va_start(args, format);
+    vfprintf(text_begin(&builder), format, args);
+    va_end(args);
+    char *text = text_end(&builder);
+    fault.message = text_clean(text);
+    free(text);
+    fault.log = blame->count ? NULL : clean_log(fault.log);
+    *APPEND(blame->faults, blame->count) = fault;
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+void blame_sort_hosts(struct host_list *hosts)
+{
+    if (!hosts->count)
+        return;
+    qsort(hosts->indices, hosts->count, sizeof(int), compare_ints);
+    size_t kept = 1;
+    for (size_t i = 1; i < hosts->count; i++)
+        if (hosts->indices[i] != hosts->indices[kept - 1])
+            hosts->indices[kept++] = hosts->indices[i];
+    hosts->count = kept;
+}
+
+char *blame_name_ranks(int *ranks, size_t count)
+{
+    struct text_builder names;
+    FILE *out = text_begin(&names);
+    qsort(ranks, count, sizeof(int), compare_ints);
+    fprintf(out, "rank%s", text_plural((int64_t)count));
+    size_t start = 0;
+    for (int runs = 0; start < count && runs < MOST_NAMES; runs++) {
+        size_t last = start;
+        while (last + 1 < count && ranks[last + 1] <= ranks[last] + 1)
+            last++;
+        fprintf(out, "%s %d", start ? "," : "", ranks[start]);
+        if (ranks[last] > ranks[start])
+            fprintf(out, "-%d", ranks[last]);
+        start = last + 1;
+    }
+    if (start < count)
+        fprintf(out, " and %zu more", count - start);
+    return text_end(&names);
+}
+
+/* `members` lists the faults that share the message. */
+static void print_line(FILE *out, const struct blame *blame, const struct record *record,
+                       const char *message, const json_t *members)
+{
+    struct host_list hosts = {0};
+    int *ranks = NULL;
+    size_t rank_count = 0;
+    for (size_t i = 0; i < json_array_size(members); i++) {
+        const struct fault *fault = &blame->faults[json_integer_value(json_array_get(members, i))];
+        if (fault->host != UNKNOWN)
+            *APPEND(hosts.indices, hosts.count) = fault->host;
+        if (fault->rank != UNKNOWN)
+            *APPEND(ranks, rank_count) = fault->rank;
+    }
+    blame_sort_hosts(&hosts);
+    if (hosts.count) {
+        char *names = record_name_hosts(
+            record, &hosts, blame->faults[0].kind == FAULT_HOST ? SIZE_MAX : MOST_NAMES);
+        fprintf(out, "%s: ", names);
+        free(names);
+    }
+    if (rank_count) {
+        char *names = blame_name_ranks(ranks, rank_count);
+        fprintf(out, "%s: ", names);
+        free(names);
+    }
+    fputs(message, out);
+    free(hosts.indices);
+    free(ranks);
+}
+
+void blame_conclude(const struct blame *blame, struct record *record)
+{
+    const struct fault *first = &blame->faults[0];
+    struct record_error *error = &record->error;
+    *error = (struct record_error){
+        .rank = first->rank, .phase = blame->first_phase, .log = json_incref(first->log)};
+
+    json_t *by_message = json_object(), *members;
+    for (size_t i = 0; i < blame->count; i++) {
+        const struct fault *fault = &blame->faults[i];
+        if (!json_object_get(by_message, fault->message))
+            json_object_set_new(by_message, fault->message, json_array());
+        json_array_append_new(json_object_get(by_message, fault->message),
+                              json_integer((json_int_t)i));
+        /* Those who only lost a peer are witnesses. */
+        if (fault->host != UNKNOWN && fault->kind != FAULT_PEER)
+            *APPEND(error->hosts.indices, error->hosts.count) = fault->host;
+    }
+    error->host = error->hosts.count ? error->hosts.indices[0] : UNKNOWN;
+    if (first->kind == FAULT_PEER)
+        error->rank = UNKNOWN;
+    blame_sort_hosts(&error->hosts);
+
+    struct text_builder lines;
+    FILE *out = text_begin(&lines);
+    const char *message;
+    size_t printed = 0, total = json_object_size(by_message);
+    json_object_foreach (by_message, message, members) {
+        if (printed == MOST_LINES && first->kind != FAULT_HOST)
+            break;
+        if (printed++)
+            fputc('\n', out);
+        print_line(out, blame, record, message, members);
+    }
+    if (printed < total)
+        fprintf(out, "\nand %zu more errors", total - printed);
+    error->message = text_end(&lines);
+    json_decref(by_message);
+}

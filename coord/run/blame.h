@@ -1,0 +1,48 @@
+/* Collects what went wrong, and names the first cause rather than what followed from it. */
+#pragma once
+
+#include "coord/record.h"
+
+/* Each kind can be the effect of any later one, so only the last kind present is reported. */
+enum fault_kind {
+    FAULT_PEER,  /* a worker lost another */
+    FAULT_HANG,  /* a deadline passed */
+    FAULT_ERROR, /* a worker reported an error, or the job does not suit the hosts */
+    FAULT_DEATH, /* a worker crashed or was stopped */
+    FAULT_HOST,  /* an agent is unreachable, silent or unwilling */
+    FAULT_SELF,  /* the trouble is at the coordinator's end */
+};
+
+struct fault {
+    enum fault_kind kind;
+    int host, rank; /* either may be UNKNOWN */
+    json_t *log;    /* borrowed, or NULL */
+    char *message;  /* set by blame_add */
+};
+
+static inline struct fault fault_at(enum fault_kind kind, int host, int rank)
+{
+    return (struct fault){.kind = kind, .host = host, .rank = rank};
+}
+
+/* Starts zeroed. */
+struct blame {
+    const char *phase;    /* the caller keeps it current */
+    bool is_late;         /* the run is being torn down, which has effects of its own */
+    struct fault *faults; /* all of the one kind */
+    size_t count;
+    const char *first_phase;
+};
+
+void blame_add(struct blame *blame, struct fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Sets the record's error, with alike faults folded into one line. */
+void blame_conclude(const struct blame *blame, struct record *record);
+
+void blame_free(struct blame *blame);
+
+/* "rank 3", or "ranks 0-3, 8" for ranks in any order, which it sorts. The caller frees it. */
+char *blame_name_ranks(int *ranks, size_t count);
+
+/* Sorts the hosts, and drops repeats. */
+void blame_sort_hosts(struct host_list *hosts);

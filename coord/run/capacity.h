@@ -1,0 +1,8 @@
+/* Fits the job to the opened devices: the types, ops and largest size that every rank can do. */
+#pragma once
+
+#include "coord/run/roster.h"
+
+/* Sets the roster's types, ops and max_bytes from the replies to `open`. What was asked for by name
+ * and cannot be had goes to the fleet's blame. */
+void capacity_agree(struct roster *roster, struct fleet *fleet);

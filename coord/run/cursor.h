@@ -1,0 +1,28 @@
+/* The order of a sweep's rows, which is nccl-tests': each type, op and root is a series, and each
+ * series goes through the sizes once for each cycle. */
+#pragma once
+
+#include "coord/job.h"
+
+struct cursor {
+    /* The caller sets these, and calls cursor_start. Neither mask is empty. */
+    const struct job *job;
+    enum collective collective;
+    uint32_t types, ops;
+    int ranks; /* of the smallest group */
+    uint64_t max_bytes;
+
+    enum datatype type;
+    enum op op;
+    int root;
+    uint64_t bytes; /* as asked for, before it is fitted to the collective */
+    int64_t cycle;
+};
+
+enum cursor_move { CURSOR_SAME_SERIES, CURSOR_NEW_SERIES, CURSOR_END };
+
+void cursor_start(struct cursor *cursor);
+enum cursor_move cursor_next(struct cursor *cursor);
+
+/* The present series at some size, for a group of so many ranks. */
+struct point cursor_point(const struct cursor *cursor, uint64_t bytes, int ranks);

@@ -1,0 +1,423 @@
+#include "coord/run/fleet.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/limits.h"
+#include "proto/text.h"
+#include "proto/version.h"
+
+#define DIAL_TIMEOUT (4 * SECOND)
+#define REDIAL_DELAY (500 * MILLISECOND)
+/* An agent that is clearing up after a vanished coordinator answers a hold only after that. */
+#define HOLD_TIMEOUT (2 * KILL_GRACE)
+#define STOP_TIMEOUT (5 * SECOND)
+
+enum host_state {
+    HOST_RESTING, /* between two tries */
+    HOST_DIALING,
+    HOST_GREETING,
+    HOST_READY,
+    HOST_ASKED,
+    HOST_HELD,
+    HOST_STOPPING,
+    HOST_GONE,
+};
+
+struct fleet_host {
+    int index;
+    enum host_state state;
+    char *id;
+    char *problem; /* why it is not reached, or not held, so far */
+    int64_t since; /* of the present try or rest */
+    int64_t heard_at;
+    bool is_accused; /* the first reason is the cause; a closed connection only follows it */
+};
+
+static bool is_talking(const struct fleet_host *host)
+{
+    return host->state >= HOST_READY && host->state <= HOST_STOPPING;
+}
+
+static void set_problem(struct fleet_host *host, char *problem)
+{
+    free(host->problem);
+    host->problem = problem;
+}
+
+static void accuse(struct fleet *fleet, struct fleet_host *host, const char *why)
+{
+    if (!host->is_accused)
+        blame_add(fleet->blame, fault_at(FAULT_HOST, host->index, UNKNOWN), "%s", why);
+    host->is_accused = true;
+}
+
+static void hang_up(struct fleet *fleet, struct fleet_host *host)
+{
+    if (host->state != HOST_RESTING && host->state != HOST_GONE)
+        fleet->io->close(fleet->io->context, host->index);
+}
+
+void fleet_send(struct fleet *fleet, int host, json_t *message)
+{
+    if (fleet->hosts[host].state >= HOST_GREETING && fleet->hosts[host].state != HOST_GONE)
+        fleet->io->send(fleet->io->context, host, message);
+    json_decref(message);
+}
+
+static void dial(struct fleet *fleet, struct fleet_host *host, int64_t now)
+{
+    host->state = HOST_DIALING;
+    host->since = now;
+    fleet->io->dial(fleet->io->context, host->index);
+}
+
+void fleet_start(struct fleet *fleet, int64_t now)
+{
+    size_t count = fleet->job->host_count;
+    atlas_init(&fleet->atlas, fleet->job);
+    fleet->hosts = xcalloc(count, sizeof(*fleet->hosts));
+    fleet->queue = xcalloc(count, sizeof(*fleet->queue));
+    fleet->outstanding = count;
+    fleet->started_at = fleet->greeted_at = fleet->beat_at = now;
+    fleet->blame->phase = "hello";
+    for (size_t i = 0; i < count; i++) {
+        fleet->hosts[i].index = (int)i;
+        dial(fleet, &fleet->hosts[i], now);
+    }
+}
+
+void fleet_free(struct fleet *fleet)
+{
+    for (size_t i = 0; i < fleet->job->host_count; i++) {
+        free(fleet->hosts[i].id);
+        free(fleet->hosts[i].problem);
+    }
+    free(fleet->hosts);
+    free(fleet->queue);
+    atlas_free(&fleet->atlas);
+}
+
+/* Waiting coordinators take one hold at a time, all in the same order, so none can wait for another
+ * that waits for it. The others take the first alone, so that one of two rivals gets through. */
+static void ask_for_holds(struct fleet *fleet, int64_t now)
+{
+    bool waits = fleet->job->wait > 0;
+    size_t end = waits || !fleet->asked ? fleet->asked + 1 : fleet->queue_length;
+    if (fleet->blame->count)
+        return;
+    fleet->phase = fleet->asked == fleet->queue_length ? FLEET_HELD : FLEET_HOLDING;
+    for (; fleet->phase == FLEET_HOLDING && fleet->asked < end; fleet->asked++) {
+        struct fleet_host *host = fleet->queue[fleet->asked];
+        host->state = HOST_ASKED;
+        host->since = now;
+        fleet->outstanding++;
+        fleet_send(fleet, host->index,
+                   message_new(MESSAGE_HOLD, "{s:s, s:b}", "who", fleet->who, "wait", waits));
+    }
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    const struct fleet_host *const *left = a, *const *right = b;
+    return strcmp((*left)->id, (*right)->id) ?: (*left)->index - (*right)->index;
+}
+
+static void finish_gathering(struct fleet *fleet, int64_t now)
+{
+    struct fleet_host *end = fleet->hosts + fleet->job->host_count;
+    for (struct fleet_host *host = fleet->hosts; host < end; host++)
+        if (host->state == HOST_READY)
+            fleet->queue[fleet->queue_length++] = host;
+    for (struct fleet_host *host = fleet->hosts; host < end; host++) {
+        if (host->state == HOST_READY)
+            continue;
+        if (!fleet->job->skip_unreachable || !fleet->queue_length) {
+            accuse(fleet, host, host->problem);
+            continue;
+        }
+        char *message = xasprintf("left out of the run: %s", host->problem);
+        record_add_finding(fleet->record, "host-skipped", SEVERITY_WARNING, host->index, message,
+                           host->problem, NULL);
+        free(message);
+        fleet->record->hosts[host->index].skipped = text_clean(host->problem);
+        fleet->record->hosts[host->index].ranks = 0;
+    }
+
+    qsort(fleet->queue, fleet->queue_length, sizeof(*fleet->queue), compare_ids);
+    for (size_t i = 1; i < fleet->queue_length; i++) {
+        const struct fleet_host *first = fleet->queue[i - 1], *second = fleet->queue[i];
+        if (strcmp(first->id, second->id) == 0)
+            blame_add(fleet->blame, fault_at(FAULT_HOST, second->index, UNKNOWN),
+                      "is the same agent as %s (list each host under one name)",
+                      fleet->job->hosts[first->index].name);
+    }
+    fleet->blame->phase = "hold";
+    ask_for_holds(fleet, now);
+}
+
+/* The phase has stopped waiting for one host. */
+static void count_down(struct fleet *fleet, int64_t now)
+{
+    if (--fleet->outstanding)
+        return;
+    if (fleet->phase == FLEET_GATHERING)
+        finish_gathering(fleet, now);
+    else if (fleet->phase == FLEET_HOLDING)
+        ask_for_holds(fleet, now);
+    else
+        fleet->phase = FLEET_RELEASED;
+}
+
+static void report_unreleased(struct fleet *fleet, struct fleet_host *host, const char *why)
+{
+    char *message = xasprintf("did not confirm that its workers had gone: %s", why);
+    record_add_finding(fleet->record, "not-released", SEVERITY_WARNING, host->index, message, why,
+                       NULL);
+    free(message);
+}
+
+void fleet_closed(struct fleet *fleet, int index, const char *why, bool final, int64_t now)
+{
+    struct fleet_host *host = &fleet->hosts[index];
+    enum host_state was = host->state;
+    host->state = HOST_GONE;
+    if (fleet->phase == FLEET_GATHERING) {
+        set_problem(host, xstrdup(why));
+        fleet->outstanding += was == HOST_READY;
+        host->since = now;
+        if (!final && now + REDIAL_DELAY < fleet->started_at + fleet->job->wait)
+            host->state = HOST_RESTING;
+        else
+            count_down(fleet, now);
+        return;
+    }
+    /* One that has spoken since the stop was sent cannot be why the run failed. */
+    if (was != HOST_STOPPING || host->heard_at <= fleet->phase_at)
+        accuse(fleet, host, why);
+    if (was == HOST_STOPPING && !fleet->blame->count)
+        report_unreleased(fleet, host, why);
+    if (was == HOST_ASKED || was == HOST_STOPPING)
+        count_down(fleet, now);
+}
+
+static void give_up(struct fleet *fleet, struct fleet_host *host, const char *why, bool final,
+                    int64_t now)
+{
+    char *kept = xstrdup(why); /* closing may free it */
+    hang_up(fleet, host);
+    fleet_closed(fleet, host->index, kept, final, now);
+    free(kept);
+}
+
+void fleet_opened(struct fleet *fleet, int index, int64_t now)
+{
+    fleet->hosts[index].state = HOST_GREETING;
+    fleet->greeted_at = now;
+    fleet_send(fleet, index,
+               message_new(MESSAGE_HELLO, "{s:i, s:s, s:I}", "protocol", PROTOCOL_VERSION,
+                           "version", MUSTER_VERSION, "timeout",
+                           (json_int_t)fleet->job->host_timeout));
+}
+
+static void on_hello(struct fleet *fleet, struct fleet_host *host, const json_t *hello, int64_t now)
+{
+    struct record_host *entry = &fleet->record->hosts[host->index];
+    struct error err;
+    long long protocol = message_int(hello, "protocol");
+    if (protocol != PROTOCOL_VERSION)
+        error_format(&err,
+                     "the agent speaks protocol %lld, and this muster (%s) protocol %d "
+                     "(upgrade the older of the two)",
+                     protocol, MUSTER_VERSION, PROTOCOL_VERSION);
+    if (protocol != PROTOCOL_VERSION || atlas_learn(&fleet->atlas, host->index, hello, &err)) {
+        give_up(fleet, host, err.text, true, now);
+        return;
+    }
+    free(host->id);
+    free(entry->agent_name);
+    free(entry->agent_version);
+    host->id = message_clean_text(hello, "id");
+    entry->agent_name = message_clean_text(hello, "name");
+    entry->agent_version = message_clean_text(hello, "version");
+    set_problem(host, NULL);
+    host->state = HOST_READY;
+    fleet->greeted_at = now;
+    count_down(fleet, now);
+}
+
+static void on_busy(struct fleet *fleet, struct fleet_host *host, const json_t *busy, int64_t now)
+{
+    char *who = message_clean_text(busy, "who"), *address = message_clean_text(busy, "address");
+    char since[32] = "";
+    int64_t seconds = MAX(message_int(busy, "for"), 0) / SECOND;
+    time_t then = fleet->io->time_of_day(fleet->io->context) - seconds;
+    struct tm local;
+    if (localtime_r(&then, &local))
+        strftime(since, sizeof(since), "%F %T", &local);
+    set_problem(host, xasprintf("busy: held by %s at %s since %s", who, address, since));
+    free(who);
+    free(address);
+
+    bool waits = fleet->job->wait > 0;
+    char *line =
+        waits ? xasprintf("%s: %s; waiting", fleet->job->hosts[host->index].name, host->problem)
+              : xasprintf("%s (--wait SECONDS queues for it)", host->problem);
+    if (waits)
+        fleet->io->say(fleet->io->context, line);
+    else
+        give_up(fleet, host, line, true, now);
+    free(line);
+}
+
+static void on_stopped(struct fleet *fleet, struct fleet_host *host, const json_t *message,
+                       int64_t now)
+{
+    const json_t *stuck = json_object_get(message, "stuck");
+    for (size_t i = 0; i < MIN(json_array_size(stuck), LIMIT_HOST_RANKS); i++) {
+        const json_t *worker = json_array_get(stuck, i);
+        char *text = xasprintf("the worker on device %lld (pid %lld) cannot be killed, and the "
+                               "agent refuses that device until it goes",
+                               (long long)message_int(worker, "device"),
+                               (long long)message_int(worker, "pid"));
+        record_add_finding(fleet->record, "worker-stuck", SEVERITY_WARNING, host->index, text, NULL,
+                           "see dmesg there; the GPU may need a reset, or the host a reboot");
+        free(text);
+    }
+    hang_up(fleet, host);
+    host->state = HOST_GONE;
+    count_down(fleet, now);
+}
+
+bool fleet_message(struct fleet *fleet, int index, const json_t *message, int64_t now)
+{
+    struct fleet_host *host = &fleet->hosts[index];
+    enum message_type type = message_type(message);
+    if (type == MESSAGE_REFUSED) {
+        char *why = message_clean_text(message, "message");
+        /* An agent that refuses part of a run is still told to stop, and waited for. */
+        if (host->state >= HOST_HELD)
+            accuse(fleet, host, why);
+        else
+            give_up(fleet, host, why, host->state == HOST_GREETING, now);
+        free(why);
+        return false;
+    }
+    host->heard_at = now;
+    if (type == MESSAGE_HELLO && host->state == HOST_GREETING) {
+        on_hello(fleet, host, message, now);
+    } else if (type == MESSAGE_BUSY && host->state == HOST_ASKED) {
+        on_busy(fleet, host, message, now);
+    } else if (type == MESSAGE_HELD && host->state == HOST_ASKED) {
+        host->state = HOST_HELD;
+        count_down(fleet, now);
+    } else if (type == MESSAGE_STOPPED && host->state == HOST_STOPPING) {
+        on_stopped(fleet, host, message, now);
+    } else {
+        return host->state == HOST_HELD || host->state == HOST_STOPPING;
+    }
+    return false;
+}
+
+void fleet_beat(struct fleet *fleet, int64_t now)
+{
+    json_t *beat = message_new(MESSAGE_BEAT, "{}");
+    for (size_t i = 0; i < fleet->job->host_count; i++)
+        if (is_talking(&fleet->hosts[i]))
+            fleet->io->send(fleet->io->context, (int)i, beat);
+    json_decref(beat);
+    fleet->beat_at = now;
+}
+
+/* When all fall silent together, the one thing that they share is this end. */
+static bool is_cut_off(const struct fleet *fleet, int64_t now)
+{
+    size_t talking = 0;
+    int64_t longest = 0, timeout = fleet->job->host_timeout;
+    for (size_t i = 0; i < fleet->job->host_count; i++) {
+        int64_t silence = now - fleet->hosts[i].heard_at;
+        if (!is_talking(&fleet->hosts[i]))
+            continue;
+        if (silence < timeout / 2)
+            return false;
+        longest = MAX(longest, silence);
+        talking++;
+    }
+    return talking > 1 && longest >= timeout;
+}
+
+static void tick_dialing(struct fleet *fleet, struct fleet_host *host, int64_t now)
+{
+    const struct job *job = fleet->job;
+    int64_t patience = MAX(DIAL_TIMEOUT, job->host_timeout / 2);
+    int64_t last_chance = fleet->started_at + MAX(patience, job->wait);
+    int64_t deadline = MIN(host->since + patience, MAX(last_chance, host->since + REDIAL_DELAY));
+    /* Thousands of handshakes take a while: no one is late while others still come in. */
+    if (now < deadline || now < fleet->greeted_at + REDIAL_DELAY)
+        return;
+    give_up(fleet, host,
+            host->state == HOST_DIALING ? fleet->io->waiting_for(fleet->io->context, host->index)
+                                        : "the agent took the connection but does not answer",
+            false, now);
+}
+
+static void tick_host(struct fleet *fleet, struct fleet_host *host, int64_t now)
+{
+    const struct job *job = fleet->job;
+    struct error why;
+    if (host->state == HOST_RESTING && now >= host->since + REDIAL_DELAY) {
+        dial(fleet, host, now);
+    } else if (host->state == HOST_DIALING || host->state == HOST_GREETING) {
+        tick_dialing(fleet, host, now);
+    } else if (is_talking(host) && now - host->heard_at >= job->host_timeout) {
+        error_format(&why,
+                     "silent for %.3g s: the host is down, frozen or cut off (--host-timeout "
+                     "sets the limit)",
+                     (double)job->host_timeout / SECOND);
+        give_up(fleet, host, why.text, false, now);
+    } else if (host->state == HOST_ASKED &&
+               now >= MAX(fleet->started_at + job->wait,
+                          host->since + (host->problem ? 0 : HOLD_TIMEOUT))) {
+        error_format(&why, "%s, and was not free in time", host->problem ?: "was asked for");
+        give_up(fleet, host, why.text, true, now);
+    } else if (host->state == HOST_STOPPING && now >= fleet->phase_at + STOP_TIMEOUT) {
+        give_up(fleet, host, "it stopped answering: the host is down, frozen or cut off", true,
+                now);
+    }
+}
+
+void fleet_tick(struct fleet *fleet, int64_t now)
+{
+    if (now - fleet->beat_at >= message_beat_interval(fleet->job->host_timeout))
+        fleet_beat(fleet, now);
+    if (fleet->phase != FLEET_STOPPING && is_cut_off(fleet, now))
+        blame_add(fleet->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
+                  "every host fell silent at once, so none is blamed: look at this machine's "
+                  "network, or at what they all share");
+    bool abandon = fleet->blame->count && fleet->blame->faults[0].kind == FAULT_SELF;
+    for (size_t i = 0; i < fleet->job->host_count; i++) {
+        struct fleet_host *host = &fleet->hosts[i];
+        if (abandon && is_talking(host) && now - host->heard_at >= fleet->job->host_timeout / 2)
+            give_up(fleet, host, "silent", true, now);
+        else
+            tick_host(fleet, host, now);
+    }
+}
+
+void fleet_stop(struct fleet *fleet, int64_t now)
+{
+    fleet->phase_at = now;
+    fleet->outstanding = 0;
+    for (size_t i = 0; i < fleet->job->host_count; i++) {
+        struct fleet_host *host = &fleet->hosts[i];
+        if (host->state == HOST_ASKED || host->state == HOST_HELD) {
+            host->state = HOST_STOPPING;
+            fleet->outstanding++;
+            fleet_send(fleet, host->index, message_new(MESSAGE_STOP, "{}"));
+        } else {
+            hang_up(fleet, host);
+            host->state = HOST_GONE;
+        }
+    }
+    fleet->phase = fleet->outstanding ? FLEET_STOPPING : FLEET_RELEASED;
+}

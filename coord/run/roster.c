@@ -1,0 +1,255 @@
+#include "coord/run/roster.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/run/capacity.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+void roster_free(struct roster *roster)
+{
+    for (size_t i = 0; i < roster->group_count; i++)
+        free(roster->groups[i].members);
+    free(roster->groups);
+    free(roster->newcomers.members);
+    free(roster->everyone.members);
+}
+
+static bool is_used(const struct team *team, size_t host)
+{
+    return !team->fleet->record->hosts[host].skipped;
+}
+
+/* Brings each host up to its ranks, or to one worker that will count its GPUs. */
+static void load_newcomers(struct roster *roster, struct team *team, int64_t now)
+{
+    const struct job *job = team->fleet->job;
+    struct group *newcomers = &roster->newcomers;
+    newcomers->count = 0;
+    for (size_t i = 0; i < job->host_count; i++) {
+        struct team_host *host = &team->hosts[i];
+        int ranks = team->fleet->record->hosts[i].ranks;
+        size_t had = host->count;
+        team_spawn(team, (int)i, ranks == UNKNOWN ? 1 : ranks);
+        while (had < host->count)
+            *APPEND(newcomers->members, newcomers->count) = host->workers[had++];
+    }
+    team_order(team, newcomers,
+               json_pack("{s:s, s:s, s:b}", "do", "load", "backend", team->fleet->record->backend,
+                         "cpu_fallback", job->cpu_fallback),
+               NULL, NULL, now);
+}
+
+static void add_process(struct roster *roster, struct team *team, int host, size_t *placed,
+                        int ranks)
+{
+    struct record *record = team->fleet->record;
+    for (int i = 0; i < ranks; i++) {
+        struct worker *worker = team->hosts[host].workers[placed[host]++];
+        worker->rank = (int)record->rank_count;
+        *APPEND(roster->everyone.members, roster->everyone.count) = worker;
+        *APPEND(record->ranks, record->rank_count) =
+            (struct record_rank){.host = host,
+                                 .device = worker->device,
+                                 .process = (int)record->process_count,
+                                 .group = job_colour(record->job, record->process_count)};
+    }
+    record->process_count++;
+}
+
+static int compare_by_group(const void *a, const void *b, void *ranks)
+{
+    int left = (*(struct worker *const *)a)->rank, right = (*(struct worker *const *)b)->rank;
+    const struct record_rank *all = ranks;
+    if (all[left].group != all[right].group)
+        return all[left].group < all[right].group ? -1 : 1;
+    return left - right;
+}
+
+static void form_groups(struct roster *roster, struct record *record)
+{
+    size_t count = roster->everyone.count;
+    struct worker **sorted = xcalloc(count, sizeof(*sorted));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = roster->everyone.members[i];
+    qsort_r(sorted, count, sizeof(*sorted), compare_by_group, record->ranks);
+    struct group *group = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!i || record->ranks[sorted[i]->rank].group != record->ranks[sorted[i - 1]->rank].group)
+            group = APPEND(roster->groups, roster->group_count);
+        *APPEND(group->members, group->count) = sorted[i];
+    }
+    free(sorted);
+}
+
+static void number_ranks(struct roster *roster, struct team *team)
+{
+    const struct job *job = team->fleet->job;
+    size_t *placed = xcalloc(job->host_count, sizeof(*placed));
+    for (size_t i = 0; job->process_hosts && i < job->process_count; i++)
+        if (is_used(team, job->process_hosts[i]))
+            add_process(roster, team, job->process_hosts[i], placed, job->threads * job->gpus);
+    for (size_t i = 0; !job->process_hosts && i < job->host_count; i++)
+        while (placed[i] < team->hosts[i].count)
+            add_process(roster, team, (int)i, placed, 1);
+    free(placed);
+    form_groups(roster, team->fleet->record);
+}
+
+static void refuse_host(struct fleet *fleet, int host, const char *why)
+{
+    blame_add(fleet->blame, fault_at(FAULT_ERROR, host, UNKNOWN), "%s", why);
+}
+
+static void settle_backend(struct fleet *fleet, int host, const json_t *loaded)
+{
+    struct record *record = fleet->record;
+    char *backend = message_clean_text(loaded, "backend");
+    if (strcmp(record->backend, "auto") == 0) {
+        free(record->backend);
+        record->backend = xstrdup(backend);
+        if (strcmp(backend, "cpu") == 0)
+            record_add_finding(record, "cpu-fallback", SEVERITY_WARNING, UNKNOWN,
+                               "this host has no GPU, so the cpu backend is used: the figures are "
+                               "for host memory over TCP",
+                               NULL, NULL);
+    }
+    if (strcmp(record->backend, backend) != 0 ||
+        (strcmp(backend, "cpu") == 0 && strcmp(fleet->job->backend, "cpu") != 0 &&
+         !fleet->job->cpu_fallback))
+        refuse_host(fleet, host,
+                    "loaded another backend than the run's (choose one with --backend)");
+    free(backend);
+}
+
+/* Notes the host's library, and fixes its number of ranks. */
+static void count_devices(struct fleet *fleet, int index, const json_t *loaded)
+{
+    struct record_host *host = &fleet->record->hosts[index];
+    int first = fleet->job->first_device;
+    int devices = (int)MIN(MAX(message_int(loaded, "devices"), 0), LIMIT_HOST_RANKS);
+    settle_backend(fleet, index, loaded);
+    host->library = message_clean_text(loaded, "path");
+    host->library_version = (int)message_int(loaded, "version");
+    host->header_version = (int)message_int(loaded, "header_version");
+    host->driver_version = (int)message_int(loaded, "driver_version");
+    host->ranks = record_planned_ranks(fleet->job, index, fleet->record->backend);
+    if (host->ranks == UNKNOWN)
+        host->ranks = MAX(devices - first, 1);
+    if (!devices || first + host->ranks <= devices)
+        return;
+    struct error why;
+    error_format(&why,
+                 "too few GPUs: %d rank%s need%s %d, and it has %d (lower -g, -t or the process "
+                 "count; if GPUs are missing, check nvidia-smi and CUDA_VISIBLE_DEVICES there)",
+                 host->ranks, text_plural(host->ranks), host->ranks == 1 ? "s" : "",
+                 first + host->ranks, devices);
+    refuse_host(fleet, index, why.text);
+}
+
+/* With "every GPU", a host that has lost one would otherwise pass unremarked. */
+static void compare_counts(struct record *record)
+{
+    int most = 0;
+    for (size_t i = 0; i < record->job->host_count; i++)
+        most = MAX(most, record->hosts[i].ranks);
+    for (size_t i = 0; i < record->job->host_count; i++) {
+        int ranks = record->hosts[i].ranks;
+        if (record->hosts[i].skipped || ranks == most)
+            continue;
+        char *message =
+            xasprintf("has %d GPU%s, where others have %d", ranks, text_plural(ranks), most);
+        record_add_finding(record, "fewer-gpus", SEVERITY_WARNING, (int)i, message, NULL,
+                           "check nvidia-smi and CUDA_VISIBLE_DEVICES there");
+        free(message);
+    }
+}
+
+static void finish_scouting(struct roster *roster, struct team *team, int64_t now)
+{
+    struct fleet *fleet = team->fleet;
+    for (size_t i = 0; i < fleet->job->host_count; i++)
+        if (is_used(team, i))
+            count_devices(fleet, (int)i, team->hosts[i].workers[0]->reply);
+    if (fleet->blame->count || roster->everyone.count)
+        return;
+    compare_counts(fleet->record);
+    load_newcomers(roster, team, now);
+    number_ranks(roster, team);
+}
+
+static void brief_opening(void *context, const struct group *group, size_t member, json_t *own)
+{
+    const struct team *team = context;
+    int host = group->members[member]->host;
+    json_object_set_new(own, "address", json_string(atlas_address(&team->fleet->atlas, host)));
+    json_object_set_new(own, "host_ranks", json_integer((json_int_t)team->hosts[host].count));
+}
+
+static void open_devices(struct roster *roster, struct team *team, int64_t now)
+{
+    struct fleet *fleet = team->fleet;
+    struct error err;
+    for (size_t i = 0; i < roster->group_count; i++) {
+        if (job_check_group(fleet->job, (int)roster->groups[i].count, &err)) {
+            refuse_host(fleet, UNKNOWN, err.text);
+            return;
+        }
+    }
+    int64_t ranks_per_id = LIMIT_RANKS;
+    for (size_t i = 0; i < roster->everyone.count; i++) {
+        const json_t *loaded = roster->everyone.members[i]->reply;
+        fleet->record->ranks[i].pid = (int)message_int(loaded, "pid");
+        ranks_per_id = MIN(ranks_per_id, MAX(message_int(loaded, "ranks_per_id"), 0));
+    }
+    roster->ranks_per_id = (int)ranks_per_id;
+
+    json_t *method = json_object();
+    method_pack(&fleet->job->method, method);
+    team_order(
+        team, &roster->everyone,
+        json_pack("{s:s, s:b, s:o}", "do", "open", "bind", fleet->job->bind, "method", method),
+        brief_opening, team, now);
+}
+
+static void describe_ranks(struct roster *roster, struct record *record)
+{
+    for (size_t i = 0; i < record->rank_count; i++) {
+        const json_t *opened = roster->everyone.members[i]->reply;
+        struct record_rank *rank = &record->ranks[i];
+        rank->name = message_clean_text(opened, "name");
+        rank->uuid = message_clean_text(opened, "uuid");
+        rank->bus_id = message_clean_text(opened, "bus_id");
+        rank->capability = (int)message_int(opened, "capability");
+        char *host_check = message_clean_text(opened, "host_check");
+        if (host_check[0] && record->job->method.checks)
+            record_add_finding(record, "host-check", SEVERITY_NOTE, rank->host,
+                               "the check kernel did not load, so values are checked on the host, "
+                               "which takes longer",
+                               host_check, NULL);
+        free(host_check);
+    }
+}
+
+void roster_advance(struct roster *roster, struct team *team, int64_t now)
+{
+    struct fleet *fleet = team->fleet;
+    switch (roster->stage++) {
+    case ROSTER_NEW:
+        fleet->blame->phase = "spawn";
+        load_newcomers(roster, team, now);
+        if (fleet->job->process_hosts)
+            number_ranks(roster, team);
+        break;
+    case ROSTER_SCOUTING:
+        finish_scouting(roster, team, now);
+        break;
+    case ROSTER_LOADING:
+        open_devices(roster, team, now);
+        break;
+    default:
+        describe_ranks(roster, fleet->record);
+        capacity_agree(roster, fleet);
+    }
+}

@@ -1,0 +1,155 @@
+#include "coord/run/run.h"
+
+#include <stdlib.h>
+
+#include "coord/run/script.h"
+#include "coord/run/watch.h"
+
+/* After a first failure, how long others may come in. The cause can arrive after its effects. */
+#define SETTLE_TIME (300 * MILLISECOND)
+
+struct run {
+    struct blame blame;
+    struct fleet fleet;
+    struct team team;
+    struct script script;
+    bool is_interrupted, is_over;
+
+    /* The run's own clock stands still while the coordinator is suspended, so that no one misses a
+     * deadline because nobody was listening. It is never 0, which stands for "not yet". */
+    int64_t clock, last_now;
+    int64_t failed_at;
+    int64_t suspension, woke_at; /* the last that was long enough for agents to give up */
+};
+
+static void read_clock(struct run *run, int64_t now)
+{
+    int64_t timeout = run->fleet.job->host_timeout, gap = now - run->last_now;
+    int64_t longest_step = MIN(SECOND, timeout / 4);
+    run->last_now = now;
+    run->clock += MIN(gap, longest_step);
+    if (gap >= timeout - 2 * message_beat_interval(timeout) - RUN_TICK) {
+        run->suspension = gap;
+        run->woke_at = run->clock;
+    }
+    if (gap > longest_step)
+        fleet_beat(&run->fleet, run->clock);
+}
+
+static void stop(struct run *run)
+{
+    run->blame.is_late = true;
+    fleet_stop(&run->fleet, run->clock);
+}
+
+static void notice_failure(struct run *run)
+{
+    run->failed_at = run->clock;
+    if (run->woke_at && run->clock - run->woke_at < 2 * SECOND &&
+        run->blame.faults[0].kind != FAULT_SELF)
+        blame_add(&run->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
+                  "muster itself was suspended for %.0f s, so the agents ended the run; no host is "
+                  "blamed (--host-timeout sets their patience)",
+                  (double)run->suspension / SECOND);
+}
+
+static void advance(struct run *run)
+{
+    struct fleet *fleet = &run->fleet;
+    if (fleet->phase == FLEET_HELD)
+        script_advance(&run->script, run->clock);
+    if (fleet->phase < FLEET_STOPPING && run->blame.count) {
+        if (!run->failed_at)
+            notice_failure(run);
+        bool all_in = team_is_idle(&run->team) && !fleet->outstanding;
+        if (all_in || run->clock - run->failed_at >= SETTLE_TIME)
+            stop(run);
+    } else if (fleet->phase < FLEET_STOPPING && run->script.is_over) {
+        stop(run);
+    }
+
+    if (fleet->phase != FLEET_RELEASED || run->is_over)
+        return;
+    run->is_over = true;
+    fleet->record->status = run->is_interrupted ? STATUS_INTERRUPTED
+                            : run->blame.count  ? STATUS_ERROR
+                                                : STATUS_PASSED;
+    if (run->blame.count)
+        blame_conclude(&run->blame, fleet->record);
+}
+
+struct run *run_start(struct record *record, const struct run_io *io, const char *who, int64_t now)
+{
+    struct run *run = xcalloc(1, sizeof(*run));
+    run->clock = SECOND;
+    run->last_now = now;
+    run->fleet = (struct fleet){
+        .job = record->job, .io = io, .record = record, .blame = &run->blame, .who = who};
+    run->script.team = &run->team;
+    team_init(&run->team, &run->fleet);
+    fleet_start(&run->fleet, run->clock);
+    return run;
+}
+
+void run_free(struct run *run)
+{
+    script_free(&run->script);
+    team_free(&run->team);
+    fleet_free(&run->fleet);
+    blame_free(&run->blame);
+    free(run);
+}
+
+void run_opened(struct run *run, int host, int64_t now)
+{
+    read_clock(run, now);
+    fleet_opened(&run->fleet, host, run->clock);
+}
+
+void run_message(struct run *run, int host, const json_t *message, int64_t now)
+{
+    read_clock(run, now);
+    if (fleet_message(&run->fleet, host, message, run->clock))
+        team_message(&run->team, host, message, run->clock);
+    advance(run);
+}
+
+void run_closed(struct run *run, int host, const char *why, bool final, int64_t now)
+{
+    /* This comes before the clock is read, which may send heartbeats. */
+    fleet_closed(&run->fleet, host, why, final, run->clock);
+    read_clock(run, now);
+    advance(run);
+}
+
+void run_tick(struct run *run, int64_t now)
+{
+    read_clock(run, now);
+    fleet_tick(&run->fleet, run->clock);
+    if (run->fleet.phase == FLEET_HELD)
+        watch_team(&run->team);
+    advance(run);
+}
+
+void run_interrupt(struct run *run, int64_t now)
+{
+    read_clock(run, now);
+    /* A run that has failed or finished keeps its outcome. */
+    if (run->fleet.phase < FLEET_STOPPING) {
+        run->is_interrupted = !run->blame.count;
+        stop(run);
+    }
+    advance(run);
+}
+
+void run_abort(struct run *run, const char *why, int64_t now)
+{
+    if (!run->blame.count)
+        blame_add(&run->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN), "%s", why);
+    run_interrupt(run, now);
+}
+
+bool run_is_over(const struct run *run)
+{
+    return run->is_over;
+}

@@ -1,0 +1,278 @@
+#include "coord/run/script.h"
+
+#include <stdlib.h>
+
+#include "coord/run/tally.h"
+#include "proto/limits.h"
+
+static void begin_sweep(struct script *script, int64_t now);
+static void begin_series(struct script *script, int64_t now);
+static void begin_row(struct script *script, int64_t now);
+static void release_passes(struct script *script, int64_t now);
+
+static struct record *record_of(const struct script *script)
+{
+    return script->team->fleet->record;
+}
+
+static struct sweep *sweep_of(const struct script *script)
+{
+    return &record_of(script)->sweeps[record_of(script)->sweep_count - 1];
+}
+
+static void show(const struct script *script, enum news news)
+{
+    const struct run_io *io = script->team->fleet->io;
+    io->show(io->context, news);
+}
+
+static void set_phase(struct script *script, const char *phase, bool moves_data)
+{
+    script->team->fleet->blame->phase = phase;
+    for (size_t i = 0; i < script->roster.group_count; i++)
+        script->roster.groups[i].moves_data = moves_data;
+}
+
+static int64_t most_reported(const struct script *script, const char *key)
+{
+    int64_t most = 0;
+    for (size_t i = 0; i < script->roster.everyone.count; i++)
+        most = MAX(most, message_int(script->roster.everyone.members[i]->reply, key));
+    return MIN(most, INT64_MAX / 4);
+}
+
+static void end_sweep(struct script *script, int64_t now)
+{
+    (void)now;
+    sweep_of(script)->collective_bytes = most_reported(script, "collective_bytes");
+    sweep_of(script)->complete = true;
+    show(script, NEWS_SWEEP_ENDED);
+    script->next = begin_sweep;
+}
+
+static void disconnect(struct script *script, int64_t now)
+{
+    set_phase(script, "teardown", false);
+    for (size_t i = 0; i < script->roster.group_count; i++)
+        team_order(script->team, &script->roster.groups[i], json_pack("{s:s}", "do", "disconnect"),
+                   NULL, NULL, now);
+    script->next = end_sweep;
+}
+
+static json_t *pack_point(const struct script *script, uint64_t bytes, const struct group *group)
+{
+    struct point point = cursor_point(&script->cursor, bytes, (int)group->count);
+    return json_pack("{s:s, s:s, s:i, s:I, s:I}", "datatype", datatypes[point.type].name, "op",
+                     op_names[point.op], "root", point.root, "count", (json_int_t)point.count,
+                     "size", (json_int_t)point.size);
+}
+
+/* One group keeps itself in step with its own barriers, and takes a whole row at once. Several must
+ * be released together, so that one's checking never falls in another's timed loop. */
+static int passes_at_once(const struct script *script)
+{
+    return script->roster.group_count == 1 ? PASSES_PER_ROW : 1;
+}
+
+static void take_samples(struct script *script, int64_t now)
+{
+    (void)now;
+    struct record *record = record_of(script);
+    const struct group *everyone = &script->roster.everyone;
+    for (int end = script->pass + passes_at_once(script); script->pass < end; script->pass++) {
+        enum place place = script->pass / PASSES_PER_PLACE;
+        const struct worker *odd = NULL;
+        if (script->pass % PASSES_PER_PLACE == PASS_TIME)
+            odd = tally_times(record, everyone, &script->row, place);
+        if (script->pass % PASSES_PER_PLACE == PASS_CHECK)
+            tally_wrong(record, everyone, &script->row, place);
+        if (odd) {
+            blame_add(script->team->fleet->blame, fault_at(FAULT_ERROR, odd->host, odd->rank),
+                      "the worker sent a sample that makes no sense");
+            return;
+        }
+    }
+    script->next = release_passes;
+    if (script->pass < PASSES_PER_ROW)
+        return;
+
+    const struct run_io *io = script->team->fleet->io;
+    script->row.ended = io->time_of_day(io->context);
+    record_add_row(record, &script->row);
+    script->row = (struct row){0};
+    show(script, NEWS_ROW);
+    enum cursor_move move = cursor_next(&script->cursor);
+    script->next = move == CURSOR_SAME_SERIES  ? begin_row
+                   : move == CURSOR_NEW_SERIES ? begin_series
+                                               : disconnect;
+}
+
+static void release_passes(struct script *script, int64_t now)
+{
+    for (size_t i = 0; i < script->roster.group_count; i++) {
+        struct group *group = &script->roster.groups[i];
+        json_t *order = pack_point(script, script->cursor.bytes, group);
+        json_object_set_new(order, "do", json_string("measure"));
+        /* Groups get different data, so that a mix-up between them shows too. */
+        json_object_set_new(order, "seed",
+                            json_integer(script->rows_begun * LIMIT_RANKS + (int64_t)i));
+        json_object_set_new(
+            order, "passes",
+            json_pack("[i, i]", script->pass, script->pass + passes_at_once(script)));
+        team_order(script->team, group, order, NULL, NULL, now);
+    }
+    script->next = take_samples;
+}
+
+static void begin_row(struct script *script, int64_t now)
+{
+    script->row.point =
+        cursor_point(&script->cursor, script->cursor.bytes, sweep_of(script)->ranks);
+    script->pass = 0;
+    script->rows_begun++;
+    release_passes(script, now);
+}
+
+/* The warm-up doubles through the sizes, whatever the step, to meet each algorithm once. */
+static void begin_series(struct script *script, int64_t now)
+{
+    const struct job *job = script->cursor.job;
+    set_phase(script, "sweep", true);
+    for (size_t i = 0; i < script->roster.group_count && job->method.warmup_iters; i++) {
+        struct group *group = &script->roster.groups[i];
+        json_t *points = json_array();
+        for (uint64_t bytes = job->min_bytes; bytes <= script->cursor.max_bytes;
+             bytes = MAX(bytes * 2, 1))
+            json_array_append_new(points, pack_point(script, bytes, group));
+        team_order(script->team, group, json_pack("{s:s, s:o}", "do", "warm", "points", points),
+                   NULL, NULL, now);
+    }
+    script->next = begin_row;
+}
+
+static void note_memory(struct script *script, int64_t now)
+{
+    sweep_of(script)->init_bytes = most_reported(script, "init_bytes");
+    sweep_of(script)->buffer_bytes = most_reported(script, "buffer_bytes");
+    begin_series(script, now);
+}
+
+static void brief_connecting(void *context, const struct group *group, size_t member, json_t *own)
+{
+    const struct cursor *cursor = context;
+    const struct traffic *traffic = &cursor->job->traffic;
+    int rank = (int)member, ranks = (int)group->count;
+    json_object_set_new(own, "rank", json_integer(rank));
+    if (cursor->collective != ALLTOALLV || !traffic->matrix)
+        return;
+    json_t *sends = json_array(), *recvs = json_array();
+    for (int peer = 0; peer < ranks; peer++) {
+        json_array_append_new(
+            sends, json_integer((json_int_t)traffic_bytes(traffic, ranks, 0, rank, peer)));
+        json_array_append_new(
+            recvs, json_integer((json_int_t)traffic_bytes(traffic, ranks, 0, peer, rank)));
+    }
+    json_object_set_new(own, "sends", sends);
+    json_object_set_new(own, "recvs", recvs);
+}
+
+static size_t id_count(const struct script *script, const struct group *group)
+{
+    size_t per_id = script->roster.ranks_per_id;
+    return per_id ? (group->count + per_id - 1) / per_id : 1;
+}
+
+static void connect_groups(struct script *script, int64_t now)
+{
+    struct cursor *cursor = &script->cursor;
+    struct worker **maker = script->id_makers.members;
+    for (size_t i = 0; i < script->roster.group_count; i++) {
+        struct group *group = &script->roster.groups[i];
+        json_t *ids = json_array();
+        for (size_t id = 0; id < id_count(script, group); id++)
+            json_array_append_new(ids, json_string(message_text((*maker++)->reply, "id")));
+        team_order(script->team, group,
+                   json_pack("{s:s, s:o, s:i, s:s, s:I, s:f}", "do", "connect", "ids", ids, "ranks",
+                             (int)group->count, "collective", collectives[cursor->collective].name,
+                             "bytes", (json_int_t)cursor->max_bytes, "spread",
+                             cursor->job->traffic.spread),
+                   brief_connecting, cursor, now);
+    }
+    script->next = note_memory;
+}
+
+/* Making an id opens a listener in that process. NCCL gives each id a block of consecutive ranks,
+ * and the first of the block makes it. */
+static void make_ids(struct script *script, int64_t now)
+{
+    struct group *makers = &script->id_makers;
+    makers->count = 0;
+    for (size_t i = 0; i < script->roster.group_count; i++) {
+        const struct group *group = &script->roster.groups[i];
+        size_t ids = id_count(script, group);
+        for (size_t id = 0; id < ids; id++)
+            *APPEND(makers->members, makers->count) =
+                group->members[id * (group->count / ids) + MIN(id, group->count % ids)];
+    }
+    set_phase(script, "connect", false);
+    team_order(script->team, makers, json_pack("{s:s}", "do", "id"), NULL, NULL, now);
+    script->next = connect_groups;
+}
+
+static void begin_sweep(struct script *script, int64_t now)
+{
+    const struct roster *roster = &script->roster;
+    struct record *record = record_of(script);
+    const struct job *job = record->job;
+    script->is_over = script->collectives_begun == job->collective_count;
+    if (script->is_over)
+        return;
+    enum collective collective = job->collectives[script->collectives_begun++];
+    int smallest = INT_MAX;
+    for (size_t i = 0; i < roster->group_count; i++) {
+        smallest = MIN(smallest, (int)roster->groups[i].count);
+        /* One that was asked for by name has been refused by now. */
+        if (!collective_allows_ranks(collective, (int)roster->groups[i].count)) {
+            record_add_finding(record, "left-out", SEVERITY_NOTE, UNKNOWN,
+                               "hypercube is left out: it needs a power of two of ranks", NULL,
+                               NULL);
+            return;
+        }
+    }
+    script->cursor = (struct cursor){.job = job,
+                                     .collective = collective,
+                                     .types = roster->types,
+                                     .ops = roster->ops,
+                                     .ranks = smallest,
+                                     .max_bytes = roster->max_bytes};
+    cursor_start(&script->cursor);
+    *APPEND(record->sweeps, record->sweep_count) =
+        (struct sweep){.collective = collective,
+                       .ranks = (int)roster->groups[0].count,
+                       .groups = (int)roster->group_count,
+                       .max_bytes = roster->max_bytes,
+                       .wrong = UNKNOWN};
+    show(script, NEWS_SWEEP_BEGAN);
+    make_ids(script, now);
+}
+
+void script_advance(struct script *script, int64_t now)
+{
+    const struct fleet *fleet = script->team->fleet;
+    while (team_is_idle(script->team) && !script->is_over && !fleet->blame->count) {
+        if (script->next == begin_row && fleet->io->is_congested(fleet->io->context))
+            return;
+        if (script->roster.stage != ROSTER_READY)
+            roster_advance(&script->roster, script->team, now);
+        else
+            (script->next ?: begin_sweep)(script, now);
+    }
+}
+
+void script_free(struct script *script)
+{
+    roster_free(&script->roster);
+    free(script->id_makers.members);
+    for (int place = 0; place < PLACE_COUNT; place++)
+        free(script->row.places[place].iteration_times);
+}

@@ -1,0 +1,233 @@
+#include "coord/run/team.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/limits.h"
+#include "proto/text.h"
+
+void team_init(struct team *team, struct fleet *fleet)
+{
+    *team = (struct team){.fleet = fleet};
+    team->hosts = xcalloc(fleet->job->host_count, sizeof(*team->hosts));
+}
+
+void team_free(struct team *team)
+{
+    for (size_t i = 0; i < team->fleet->job->host_count; i++) {
+        struct team_host *host = &team->hosts[i];
+        for (size_t id = 0; id < host->count; id++) {
+            json_decref(host->workers[id]->reply);
+            free(host->workers[id]);
+        }
+        free(host->workers);
+    }
+    free(team->hosts);
+    free(team->active);
+}
+
+static json_t *host_env(const struct fleet *fleet, int host)
+{
+    const struct job *job = fleet->job;
+    const char *interface = fleet->atlas.hosts[host].interface;
+    json_t *env = json_object();
+    json_object_update(env, job->env);
+    json_object_update(env, job->hosts[host].env);
+    if (interface) {
+        /* Without the "=" NCCL takes the name as a prefix, and eth1 would match eth10. */
+        json_object_set_new(env, "NCCL_SOCKET_IFNAME", json_sprintf("=%s", interface));
+        json_object_set_new(env, "NCCL_SOCKET_FAMILY",
+                            json_string(job->net.family == AF_INET ? "AF_INET" : "AF_INET6"));
+    }
+    return env;
+}
+
+void team_spawn(struct team *team, int index, int count)
+{
+    struct team_host *host = &team->hosts[index];
+    if ((int)host->count >= count)
+        return;
+    json_t *list = json_array();
+    for (int id = (int)host->count; id < count; id++) {
+        struct worker *worker = xcalloc(1, sizeof(*worker));
+        *worker = (struct worker){.host = index,
+                                  .id = id,
+                                  .device = team->fleet->job->first_device + id,
+                                  .rank = UNKNOWN};
+        *APPEND(host->workers, host->count) = worker;
+        json_array_append_new(list,
+                              json_pack("{s:i, s:i}", "worker", id, "device", worker->device));
+    }
+    fleet_send(team->fleet, index,
+               message_new(MESSAGE_SPAWN, "{s:o, s:o}", "workers", list, "env",
+                           host_env(team->fleet, index)));
+}
+
+void team_order(struct team *team, struct group *group, json_t *order, team_brief_fn *brief,
+                void *context, int64_t now)
+{
+    if (team_is_idle(team))
+        team->active_count = 0;
+    *APPEND(team->active, team->active_count) = group;
+    group->pending = group->count;
+    group->progressed_at = now;
+    team->pending += group->count;
+
+    for (size_t i = 0; i < group->count; i++) {
+        struct worker *worker = group->members[i];
+        json_t **outbox = &team->hosts[worker->host].outbox;
+        json_decref(worker->reply);
+        worker->reply = NULL;
+        worker->group = group;
+        worker->seen = (struct sighting){.at = now};
+        if (!*outbox)
+            *outbox = message_new(MESSAGE_ORDER, brief ? "{s:O, s:[], s:[]}" : "{s:O, s:[]}",
+                                  "order", order, "workers", "each");
+        json_array_append_new(json_object_get(*outbox, "workers"), json_integer(worker->id));
+        if (brief) {
+            json_t *own = json_object();
+            brief(context, group, i, own);
+            json_array_append_new(json_object_get(*outbox, "each"), own);
+        }
+    }
+    for (size_t i = 0; i < group->count; i++) {
+        int host = group->members[i]->host;
+        if (team->hosts[host].outbox)
+            fleet_send(team->fleet, host, team->hosts[host].outbox);
+        team->hosts[host].outbox = NULL;
+    }
+    json_decref(order);
+}
+
+static struct worker *named_worker(const struct team *team, int host, const json_t *object)
+{
+    const json_t *id = json_object_get(object, "worker");
+    size_t index = json_integer_value(id);
+    return json_is_integer(id) && index < team->hosts[host].count ? team->hosts[host].workers[index]
+                                                                  : NULL;
+}
+
+static void settle(struct team *team, struct worker *worker, int64_t now)
+{
+    worker->group->pending--;
+    worker->group->progressed_at = now;
+    worker->group = NULL;
+    team->pending--;
+}
+
+static void on_replies(struct team *team, int host, const json_t *message, int64_t now)
+{
+    json_t *replies = json_object_get(message, "replies"), *reply;
+    size_t i;
+    json_array_foreach (replies, i, reply) {
+        struct worker *worker = named_worker(team, host, reply);
+        if (!worker || !worker->group)
+            continue;
+        worker->reply = json_incref(reply);
+        settle(team, worker, now);
+    }
+}
+
+static void on_beat(struct team *team, int host, const json_t *message, int64_t now)
+{
+    json_t *views = json_object_get(message, "workers"), *view;
+    size_t i;
+    json_array_foreach (views, i, view) {
+        struct worker *worker = named_worker(team, host, view);
+        if (!worker || !worker->group)
+            continue;
+        struct sighting *seen = &worker->seen;
+        const char *dialing = message_text(view, "dialing");
+        if (message_int(view, "progress") != seen->progress)
+            worker->group->progressed_at = now;
+        if (strcmp(dialing, seen->dialing) != 0)
+            seen->dialing_at = now;
+        snprintf(seen->dialing, sizeof(seen->dialing), "%s", dialing);
+        seen->stopped_at =
+            json_is_true(json_object_get(view, "stopped")) ? seen->stopped_at ?: now : 0;
+        seen->step = step_find(message_text(view, "step"));
+        seen->progress = message_int(view, "progress");
+        seen->allowance = MIN(MAX(message_int(view, "allowance"), 0), INT64_MAX / 2);
+        seen->at = now;
+    }
+}
+
+static void on_failed(struct team *team, struct worker *worker, const json_t *message, int64_t now)
+{
+    struct fleet *fleet = team->fleet;
+    const char *cause = message_text(message, "cause");
+    struct fault fault = fault_at(FAULT_ERROR, worker->host, worker->rank);
+    fault.log = json_object_get(message, "log");
+    char *text = message_clean_text(message, "message");
+    int other = atlas_find_mentioned(&fleet->atlas, text, worker->host);
+    const char *doing = steps[step_find(message_text(message, "step"))].doing;
+    if (strcmp(cause, "peer") == 0)
+        fault.kind = FAULT_PEER;
+    if (strcmp(cause, "death") == 0) {
+        fault.kind = FAULT_DEATH;
+        blame_add(fleet->blame, fault, "%s, while %s", text, doing);
+    } else if (other != UNKNOWN) {
+        blame_add(fleet->blame, fault, "%s; that address is %s", text,
+                  fleet->job->hosts[other].name);
+    } else {
+        blame_add(fleet->blame, fault, "%s", text);
+    }
+    free(text);
+    if (worker->group) {
+        worker->group->failed = true;
+        settle(team, worker, now);
+    }
+}
+
+static void on_log(struct team *team, const struct worker *worker, const json_t *message)
+{
+    const struct run_io *io = team->fleet->io;
+    const json_t *lines = json_object_get(message, "lines");
+    json_t *clean = json_array();
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        json_array_append_new(clean,
+                              message_string(json_string_value(json_array_get(lines, i)) ?: ""));
+    struct worker_output output = {worker->host, worker->device, (int)message_int(message, "pid"),
+                                   json_is_true(json_object_get(message, "stderr")), clean};
+    if (message_int(message, "dropped") ||
+        (json_array_size(clean) && !io->relay(io->context, &output)))
+        record_add_finding(team->fleet->record, "log-dropped", SEVERITY_WARNING, worker->host,
+                           "workers logged faster than their lines could be passed on, and some "
+                           "were dropped",
+                           NULL, "narrow NCCL_DEBUG_SUBSYS: COLL and TUNING log every operation");
+    json_decref(clean);
+}
+
+static void on_withheld(struct team *team, int host, const json_t *message)
+{
+    const json_t *variables = json_object_get(message, "variables");
+    for (size_t i = 0; i < MIN(json_array_size(variables), LIMIT_VARIABLES); i++) {
+        const json_t *variable = json_array_get(variables, i);
+        char *name = message_clean_text(variable, "name"),
+             *fix = message_clean_text(variable, "fix");
+        char *reason = message_clean_text(variable, "reason");
+        char *text = xasprintf("%s was withheld: %s", name, reason);
+        record_add_finding(team->fleet->record, "env-withheld", SEVERITY_WARNING, host, text, name,
+                           fix);
+        free(name);
+        free(fix);
+        free(reason);
+        free(text);
+    }
+}
+
+void team_message(struct team *team, int host, const json_t *message, int64_t now)
+{
+    enum message_type type = message_type(message);
+    struct worker *worker = named_worker(team, host, message);
+    if (type == MESSAGE_REPLIES)
+        on_replies(team, host, message, now);
+    else if (type == MESSAGE_BEAT)
+        on_beat(team, host, message, now);
+    else if (type == MESSAGE_WITHHELD)
+        on_withheld(team, host, message);
+    else if (type == MESSAGE_FAILED && worker)
+        on_failed(team, worker, message, now);
+    else if (type == MESSAGE_LOG && worker)
+        on_log(team, worker, message);
+}

@@ -1,0 +1,70 @@
+/* The workers of a run: starting them, giving orders to groups of them, and taking in what comes
+ * back. An order's deadline and its failure belong to the group that got it. */
+#pragma once
+
+#include "coord/run/fleet.h"
+#include "proto/step.h"
+
+struct group;
+
+/* What the agent last saw of a worker that has yet to answer. */
+struct sighting {
+    int64_t at;
+    enum step step;
+    int64_t progress, allowance;
+    int64_t stopped_at; /* since when it has been stopped, or 0 */
+    char dialing[64];   /* the address that does not answer it, or "" */
+    int64_t dialing_at;
+};
+
+struct worker {
+    int host, id, device;
+    int rank;            /* in the whole run, or UNKNOWN before every GPU has been counted */
+    struct group *group; /* whose order it has yet to answer, or NULL */
+    json_t *reply;       /* to its last order */
+    struct sighting seen;
+};
+
+/* Starts zeroed but for its members, which are its owner's. */
+struct group {
+    struct worker **members;
+    size_t count;
+    size_t pending;
+    bool moves_data; /* the order in hand runs collectives, rather than setting up */
+    bool failed;
+    int64_t progressed_at;
+};
+
+struct team_host {
+    struct worker **workers; /* by id */
+    size_t count;
+    json_t *outbox; /* an order being addressed */
+};
+
+struct team {
+    struct fleet *fleet;
+    struct team_host *hosts;
+    struct group **active; /* given an order since the team was last idle */
+    size_t active_count;
+    size_t pending;
+};
+
+/* Adds what one member alone is told, such as its rank, to the object `own`. */
+typedef void team_brief_fn(void *context, const struct group *group, size_t member, json_t *own);
+
+void team_init(struct team *team, struct fleet *fleet);
+void team_free(struct team *team);
+
+/* Starts workers on the host until it has `count`. */
+void team_spawn(struct team *team, int host, int count);
+
+/* Takes over the order. `brief` may be NULL. The group must last until the team is idle. */
+void team_order(struct team *team, struct group *group, json_t *order, team_brief_fn *brief,
+                void *context, int64_t now);
+
+static inline bool team_is_idle(const struct team *team)
+{
+    return !team->pending;
+}
+
+void team_message(struct team *team, int host, const json_t *message, int64_t now);

@@ -1,0 +1,151 @@
+#include "coord/run/watch.h"
+
+#include <stdlib.h>
+
+#include "proto/text.h"
+
+/* Without persistence mode, starting CUDA on eight GPUs can take a minute. */
+#define SETUP_TIMEOUT (120 * SECOND)
+/* Longer than InfiniBand's default retries, whose error says more than a deadline can. */
+#define OPERATION_TIMEOUT (40 * SECOND)
+/* Connections are made in set-up and in the first operations, and their number grows with ranks. */
+#define PER_RANK (50 * MILLISECOND)
+#define DIALING_PER_RANK (10 * MILLISECOND)
+
+static double seconds(int64_t nanoseconds)
+{
+    return (double)nanoseconds / SECOND;
+}
+
+static struct fault fault_of(enum fault_kind kind, const struct worker *worker)
+{
+    return fault_at(kind, worker->host, worker->rank);
+}
+
+static bool report_stopped(struct fleet *fleet, const struct worker *worker, int64_t patience)
+{
+    const struct sighting *seen = &worker->seen;
+    if (!seen->stopped_at || seen->at - seen->stopped_at < patience)
+        return false;
+    blame_add(fleet->blame, fault_of(FAULT_DEATH, worker),
+              "the worker was stopped, by a signal or a debugger, while %s",
+              steps[seen->step].doing);
+    return true;
+}
+
+static bool report_dialing(struct fleet *fleet, const struct worker *worker, int64_t patience)
+{
+    const struct sighting *seen = &worker->seen;
+    if (!seen->dialing[0] || seen->at - seen->dialing_at < patience)
+        return false;
+    int other = atlas_find_mentioned(&fleet->atlas, seen->dialing, UNKNOWN);
+    blame_add(fleet->blame, fault_of(FAULT_HANG, worker),
+              "cannot reach %s at %s: no answer (workers connect to each other on any port: open "
+              "the firewall between the hosts, or choose another network with --net)",
+              other == UNKNOWN ? "a peer" : fleet->job->hosts[other].name, seen->dialing);
+    return true;
+}
+
+static int64_t deadline_of(const struct job *job, const struct group *group)
+{
+    int64_t scale = (int64_t)group->count * PER_RANK, allowance = 0;
+    if (!group->moves_data)
+        return job->setup_timeout ?: SETUP_TIMEOUT + scale;
+    for (size_t i = 0; i < group->count; i++)
+        allowance = MAX(allowance, group->members[i]->seen.allowance);
+    return job->operation_timeout ?: OPERATION_TIMEOUT + scale + allowance;
+}
+
+/* STEP_IDLE stands for those that have answered. */
+static void print_step(FILE *out, const struct record *record, const struct group *group,
+                       enum step step)
+{
+    struct host_list hosts = {0};
+    int *ranks = NULL;
+    size_t rank_count = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        const struct worker *worker = group->members[i];
+        if ((worker->group ? worker->seen.step : STEP_IDLE) != step)
+            continue;
+        *APPEND(hosts.indices, hosts.count) = worker->host;
+        if (worker->rank != UNKNOWN)
+            *APPEND(ranks, rank_count) = worker->rank;
+    }
+    if (hosts.count) {
+        blame_sort_hosts(&hosts);
+        char *where = record_name_hosts(record, &hosts, 4);
+        char *who = rank_count ? blame_name_ranks(ranks, rank_count) : xstrdup("a worker");
+        fprintf(out, "; %s on %s: %s", who, where, step == STEP_IDLE ? "done" : steps[step].doing);
+        free(where);
+        free(who);
+    }
+    free(hosts.indices);
+    free(ranks);
+}
+
+/* The host that the others wait for, if those furthest behind are all on one. */
+static struct fault find_laggard(const struct group *group)
+{
+    struct fault fault = fault_at(FAULT_HANG, UNKNOWN, UNKNOWN);
+    int64_t least = INT64_MAX;
+    for (size_t i = 0; i < group->count; i++) {
+        const struct worker *worker = group->members[i];
+        if (!worker->group || worker->seen.progress > least)
+            continue;
+        if (worker->seen.progress < least) {
+            fault = fault_of(FAULT_HANG, worker);
+            least = worker->seen.progress;
+        } else {
+            fault.rank = UNKNOWN;
+            fault.host = fault.host == worker->host ? fault.host : UNKNOWN;
+        }
+    }
+    return fault;
+}
+
+static void report_hang(struct fleet *fleet, const struct group *group, int64_t deadline)
+{
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    for (enum step step = 0; step < STEP_COUNT; step++)
+        print_step(out, fleet->record, group, step);
+    char *positions = text_end(&builder);
+    blame_add(fleet->blame, find_laggard(group),
+              "hung: no progress in %.0f s (%s sets the limit)%s", seconds(deadline),
+              group->moves_data ? "-T" : "--setup-timeout", positions);
+    free(positions);
+}
+
+/* A group is judged on what its agents have seen, not on the clock alone. So a silent host, or a
+ * coordinator that was not listening, is never taken for a hang. */
+static void watch_group(struct fleet *fleet, struct group *group)
+{
+    const struct job *job = fleet->job;
+    int64_t seen_at = INT64_MAX;
+    for (size_t i = 0; i < group->count; i++)
+        if (group->members[i]->group)
+            seen_at = MIN(seen_at, group->members[i]->seen.at);
+    int64_t deadline = deadline_of(job, group);
+    bool overdue = seen_at - group->progressed_at >= deadline;
+
+    int64_t stop_patience = overdue ? 0 : job->host_timeout / 2;
+    int64_t dial_patience =
+        overdue ? 0 : job->host_timeout * 3 / 4 + (int64_t)group->count * DIALING_PER_RANK;
+    for (size_t i = 0; i < group->count; i++)
+        if (group->members[i]->group)
+            group->failed |= report_stopped(fleet, group->members[i], stop_patience);
+    for (size_t i = 0; i < group->count && !group->failed; i++)
+        if (group->members[i]->group)
+            group->failed = report_dialing(fleet, group->members[i], dial_patience);
+    if (overdue && !group->failed) {
+        report_hang(fleet, group, deadline);
+        group->failed = true;
+    }
+}
+
+void watch_team(struct team *team)
+{
+    for (size_t i = 0; i < team->active_count && !team_is_idle(team); i++)
+        if (team->active[i]->pending && !team->active[i]->failed)
+            watch_group(team->fleet, team->active[i]);
+}
