@@ -11,6 +11,7 @@
 #include "proto/limits.h"
 
 #define BLANKS " \t\f\v"
+#define NO_BREAK_SPACE "\xc2\xa0" /* comes with text copied from a web page */
 #define SLOTS_KEYS "slots cpu count"
 #define MAX_SLOTS_KEYS "max_slots max-slots slots_max slots-max max_cpu max-cpu max_count max-count"
 /* These concern SSH, MPI's own traffic or its binding. */
@@ -22,19 +23,16 @@ struct reading {
     json_t *environments; /* each distinct set of variables, by its JSON text */
 };
 
+/* A quote counts only where a value starts. */
 static void cut_comment(char *line)
 {
-    char quote = '\0';
-    for (char *c = line; *c; c++) {
-        if (quote && *c == quote)
-            quote = '\0';
-        else if (!quote && (*c == '"' || *c == '\''))
-            quote = *c;
-        else if (!quote && *c == '#')
-            *c = '\0';
-        if (!*c)
-            return;
+    char *at = line;
+    while (*(at += strcspn(at, "#=")) == '=') {
+        at++;
+        char *close = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL;
+        at = close ? close + 1 : at;
     }
+    *at = '\0';
 }
 
 /* Cuts the next KEY=VALUE off the line. The value may be in quotes. */
@@ -95,6 +93,8 @@ static int apply_pair(const char *key, const char *value, struct hostlist_traits
                    : 0;
     if (!isupper((unsigned char)*key) && *key != '_')
         return word_is_among(key, IGNORED_KEYS) ? 0 : refuse_key(key, err);
+    if (word_is_among(key, "slot max_slot"))
+        return refuse_key(key, err);
     if (!traits->env)
         traits->env = json_object();
     return variables_set(traits->env, key, value, err);
@@ -133,6 +133,8 @@ static int read_line(void *context, char *line, struct error *err)
 {
     struct reading *reading = context;
     cut_comment(line);
+    if (strstr(line, NO_BREAK_SPACE))
+        return error_set(err, "the line holds a no-break space: type a plain one in its place");
     char *hosts = line + strspn(line, BLANKS), *rest = hosts + strcspn(hosts, BLANKS);
     if (!*hosts)
         return 0;

@@ -93,12 +93,11 @@ static void keep_busy_hosts(struct request *request, const struct hostlist *list
 }
 
 /* `mpirun -H localhost` needs no set-up, so neither does this, unless there is some. */
-static void settle_local(struct request *request, const struct hostlist *list)
+static void settle_local(struct request *request, bool line_has_port)
 {
     struct job *job = request->job;
     struct job_host *host = &job->hosts[0];
-    bool names_agent =
-        request->port || job->key_path || list->hosts[0].port || host->port != DEFAULT_PORT;
+    bool names_agent = request->port || line_has_port || job->key_path;
     if (!job->local && job->host_count == 1 && !names_agent)
         job->local = allocation_is_this_host(host->name) && !key_is_set_up();
     if (job->local) {
@@ -122,11 +121,12 @@ static int place(struct request *request, struct hostlist *list, struct error *e
     int *counts = xcalloc(list->count, sizeof(*counts));
     for (size_t i = 0; i < job->process_count; i++)
         counts[job->process_hosts[i]]++;
+    bool line_has_port = list->hosts[job->process_hosts[0]].port;
     warn_of_idle(request, list, counts, result.slots);
     warn_of_bare(request, list);
     keep_busy_hosts(request, list, counts);
     free(counts);
-    settle_local(request, list);
+    settle_local(request, line_has_port);
     return 0;
 }
 

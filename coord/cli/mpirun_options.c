@@ -1,5 +1,6 @@
 /* The options of Open MPI 4 and 5 and of MPICH, which come before the collective. One that would
  * change what is measured is followed or refused, never ignored. */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,7 +76,7 @@ static int read_map_word(struct request *request, const char *word, struct error
     else if (word_is_among(word, "nolocal"))
         mapping->no_local = true;
     else if (!word_is_among(word, "hwtcpus corecpus ordered inherit noinherit") &&
-             strncasecmp(word, "pe=", 3) != 0 && !word_is_digits(word))
+             strncasecmp(word, "pe=", 3) != 0)
         return error_set(err, "cannot map by '%.40s': use slot, node, seq or ppr:N:node", word);
     return 0;
 }
@@ -100,7 +101,7 @@ static int read_map_by(struct request *request, const char *text, struct error *
 {
     if (strncasecmp(text, "ppr:", 4) == 0)
         return read_ppr(request, text + 4, err);
-    if (!*text || word_is_digits(text))
+    if (!*text)
         return error_set(err, "expected slot, node, seq or ppr:N:node");
     return each_item(request, text, ":,", read_map_word, err);
 }

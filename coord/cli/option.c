@@ -2,6 +2,7 @@
  * options with two values. */
 #include "coord/cli/option.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,7 +114,7 @@ static int refuse_unknown(const struct request *request, enum option_side side, 
                                           : "%s is a launch option: put it before the collective",
                          name);
     if (side == OPTION_BEFORE &&
-        find(perf_options, strspn(name + 2, "0123456789") ? letter : name, EXACT))
+        find(perf_options, name[1] && isdigit((unsigned char)name[2]) ? letter : name, EXACT))
         return error_set(err, "%s is a sweep option: put it after the collective", name);
     struct word_guess guess = {.typed = name};
     const struct option_row *tables[] = {own_options,
