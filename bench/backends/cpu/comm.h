@@ -1,6 +1,6 @@
 /* Collectives on host memory over TCP. A communicator is an object with no process-wide state: any
- * thread may use it, one at a time. It needs libc, pthreads and proto's base.c, error.c and
- * datatype.c; build.mk lists its sources as COMM_SOURCES.
+ * thread may use it, one at a time. It needs libc, pthreads and proto's base.c, error.c, datatype.c
+ * and collective.c (which needs traffic.c); build.mk lists its sources as COMM_SOURCES.
  *
  * Every call blocks until this rank's part is done, and none has a deadline. After a failure only
  * comm_close may follow. err->induced is set where a peer closed or reset its connection. */
@@ -51,7 +51,7 @@ struct rendezvous;
 /* Makes an id, and starts a thread that listens on the numeric `address` and introduces the ranks
  * to each other. The caller need not be one of them. */
 struct rendezvous *rendezvous_open(const char *address, struct comm_id *id, struct error *err);
-/* Its work is done once comm_connect has returned on any rank, and by then it holds no socket.
+/* Its work is done once comm_connect has returned on any rank, and its thread then ends.
  * Closing it sooner abandons the id. Takes NULL. */
 void rendezvous_close(struct rendezvous *rendezvous);
 

@@ -1,0 +1,131 @@
+/* Reads /proc, and the limits of control groups: in a container, /proc describes the whole host. */
+#include "bench/backends/cpu/machine.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "proto/text.h"
+
+/* What follows `key` on the first line that starts with it, or NULL. The caller frees it. */
+static char *machine_field(const char *folder, const char *name, const char *key)
+{
+    char *path = xasprintf("%s/%s", folder, name), *line = NULL, *field = NULL;
+    FILE *file = fopen(path, "re");
+    size_t room = 0;
+    while (file && !field && getline(&line, &room, file) > 0) {
+        line[strcspn(line, "\n")] = '\0';
+        if (text_starts(line, key))
+            field = xstrdup(line + strlen(key) + strspn(line + strlen(key), " \t:"));
+    }
+    if (file)
+        fclose(file);
+    free(line);
+    free(path);
+    return field;
+}
+
+/* The field's first word, or its second; negative if that is missing or no number, as "max" is. */
+static int64_t machine_number(const char *folder, const char *name, const char *key, bool second)
+{
+    char *field = machine_field(folder, name, key), *end;
+    const char *word = field && second ? strchr(field, ' ') : field;
+    int64_t number = word ? strtoll(word, &end, 10) : -1;
+    if (word && end == word)
+        number = -1;
+    free(field);
+    return number;
+}
+
+/* Control groups come in two versions, and a host may use either for each controller. */
+static const struct hierarchy {
+    const char *controller; /* as /proc/self/cgroup names it, and as it is mounted */
+    const char *limit, *usage, *reclaimable, *quota, *period;
+} hierarchies[] = {
+    {"", "memory.max", "memory.current", "inactive_file ", "cpu.max", NULL},
+    {"memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file ", NULL,
+     NULL},
+    {"cpu", NULL, NULL, NULL, "cpu.cfs_quota_us", "cpu.cfs_period_us"},
+    {"cpu,cpuacct", NULL, NULL, NULL, "cpu.cfs_quota_us", "cpu.cfs_period_us"},
+};
+
+static void machine_limit(struct machine *machine, const struct hierarchy *files, const char *group)
+{
+    int64_t limit = files->limit ? machine_number(group, files->limit, "", false) : -1;
+    if (limit >= 0) {
+        int64_t usage = machine_number(group, files->usage, "", false);
+        int64_t reclaimable = machine_number(group, "memory.stat", files->reclaimable, false);
+        int64_t used = MAX(usage - MAX(reclaimable, 0), 0);
+        machine->total_bytes = MIN(machine->total_bytes, (uint64_t)limit);
+        machine->free_bytes = MIN(machine->free_bytes, (uint64_t)MAX(limit - used, 0));
+    }
+    int64_t quota = files->quota ? machine_number(group, files->quota, "", false) : -1;
+    if (quota > 0) {
+        int64_t period = files->period ? machine_number(group, files->period, "", false)
+                                       : machine_number(group, files->quota, "", true);
+        if (period > 0)
+            machine->cores = (int)MIN(machine->cores, quota / period);
+    }
+}
+
+/* A group is bound by the limits of every group above it too. */
+static void machine_climb(struct machine *machine, const char *root, const struct hierarchy *files,
+                          char *path)
+{
+    for (char *slash = path; slash;) {
+        char *group = xasprintf("%s/sys/fs/cgroup/%s%s", root, files->controller, path);
+        machine_limit(machine, files, group);
+        free(group);
+        if ((slash = strrchr(path, '/')))
+            *slash = '\0';
+    }
+}
+
+static void machine_apply_groups(struct machine *machine, const char *root)
+{
+    char *path = xasprintf("%s/proc/self/cgroup", root), *line = NULL;
+    FILE *file = fopen(path, "re");
+    size_t room = 0;
+    while (file && getline(&line, &room, file) > 0) {
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controller = strsep(&rest, ":");
+        char *group = strsep(&rest, "\n");
+        for (size_t i = 0; group && i < ARRAY_LEN(hierarchies); i++)
+            if (strcmp(controller, hierarchies[i].controller) == 0)
+                machine_climb(machine, root, &hierarchies[i], group);
+    }
+    if (file)
+        fclose(file);
+    free(line);
+    free(path);
+}
+
+int machine_read(const char *root, struct machine *machine, struct error *err)
+{
+    int64_t total = machine_number(root, "proc/meminfo", "MemTotal:", false);
+    int64_t available = machine_number(root, "proc/meminfo", "MemAvailable:", false);
+    if (total < 0 || available < 0)
+        return error_set(err, "cannot read the free memory from /proc/meminfo");
+    *machine = (struct machine){.total_bytes = total * 1024, .free_bytes = available * 1024};
+
+    cpu_set_t allowed; /* too small only on a host with cores to spare */
+    machine->cores =
+        sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+    char *model = machine_field(root, "proc/cpuinfo", "model name");
+    snprintf(machine->model, sizeof(machine->model), "%s", model ? model : "");
+    free(model);
+    machine_apply_groups(machine, root);
+    return 0;
+}
+
+int machine_resident(int64_t *bytes, struct error *err)
+{
+    int64_t pages = machine_number("/proc/self", "statm", "", true);
+    if (pages < 0)
+        return error_set(err, "cannot read the memory in use from /proc/self/statm");
+    *bytes = pages * sysconf(_SC_PAGESIZE);
+    return 0;
+}

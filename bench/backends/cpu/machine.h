@@ -1,0 +1,15 @@
+/* What this host can give the cpu backend. `root` goes before every path, and is "" except in
+ * tests. */
+#pragma once
+
+#include "proto/error.h"
+
+struct machine {
+    char model[200];                  /* empty where the kernel names none */
+    uint64_t total_bytes, free_bytes; /* within this process's control groups */
+    int cores;                        /* that it may run on, within their CPU quota */
+};
+
+int machine_read(const char *root, struct machine *machine, struct error *err);
+/* This process's memory that is in RAM. */
+int machine_resident(int64_t *bytes, struct error *err);

@@ -1,0 +1,34 @@
+/* Numeric addresses of either family in one form, and the sockets made from them. */
+#pragma once
+
+#include "proto/error.h"
+
+/* It travels as it is, so it has no padding. All zero: not known yet. */
+struct tcp_address {
+    uint16_t is_known; /* 0, or all bits set */
+    uint16_t port;     /* network order */
+    uint8_t ip[16];    /* IPv4 in its mapped form */
+    uint32_t scope;    /* of a link-local address; means something on its own host only */
+};
+
+/* "10.0.0.7:40123" or "[fd00::7]:40123". */
+struct tcp_text {
+    char text[64];
+};
+
+int tcp_parse(const char *text, struct tcp_address *address, struct error *err);
+struct tcp_text tcp_format(const struct tcp_address *address);
+
+/* Returns a non-blocking listener on a free port, which it puts in the address. */
+int tcp_listen(struct tcp_address *address, struct error *err);
+/* Returns a blocking socket. The error gives the reason only: the caller knows who `to` is. */
+int tcp_connect(const struct tcp_address *from, const struct tcp_address *to, struct error *err);
+
+/* On a blocking socket; again the error is only the reason. */
+int tcp_write(int fd, const void *data, size_t bytes, struct error *err);
+int tcp_read(int fd, void *data, size_t bytes, struct error *err);
+
+/* Sets the reason for an errno, or for the end of the stream if `code` is 0. Returns -1. */
+int tcp_fail(int code, struct error *err);
+/* Takes -1, and leaves it. */
+void tcp_close(int *fd);
