@@ -1,0 +1,31 @@
+/* Device memory. A device address lies in a range that faults when touched; the bytes are
+ * elsewhere, and only a stand-in can find them. When dry, there are no bytes. */
+#pragma once
+
+#include "proto/base.h"
+
+struct block {
+    struct block *next;
+    uintptr_t address;
+    size_t size;
+    char *bytes;
+    int device;
+    int number;   /* its name in the trace: blocks count from 0 as they are made */
+    bool library; /* from the collective library's allocator */
+    int pins;     /* registrations */
+};
+
+/* NULL if the device is full. The contents are not zero. */
+struct block *memory_allocate(int device, size_t size);
+void memory_free(struct block *block);
+int64_t memory_available(int device);
+
+/* The block that holds all of the range, or NULL. */
+struct block *memory_find(uintptr_t address, size_t size);
+char *memory_bytes(const struct block *block, uintptr_t address);
+
+/* "B2+4096", for the trace. */
+struct memory_name {
+    char text[40];
+};
+struct memory_name memory_name(uintptr_t address);
