@@ -1,0 +1,19 @@
+# make gpu-check: what only a real GPU can show. See docs/gpu-check.md.
+
+GPU_CHECK_FILES := tests/gpu/gpu-check tests/gpu/compare.awk
+
+ifdef HAVE_NCCL
+KERNEL_CHECK := $(BUILD)/bin/muster-kernel-check
+GPU_CHECK_FILES += $(KERNEL_CHECK)
+
+$(KERNEL_CHECK): $(call objects,tests/gpu/kernel_check.c) $(BUILD)/lib/libbench.a $(BUILD)/lib/libproto.a
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(JSON_LIBS) $(SYSTEM_LIBS) -o $@
+
+test-e2e: $(KERNEL_CHECK)
+endif
+
+.PHONY: gpu-check
+gpu-check: $(PROGRAMS) $(GPU_CHECK_FILES)
+	$(if $(HAVE_NCCL),,$(error gpu-check cannot run in a build $(NCCL_STATE)))
+	MUSTER_BIN=$(BUILD)/bin tests/gpu/gpu-check
