@@ -24,8 +24,9 @@ $(STANDIN)/libcuda.so.1: $(call objects,$(STANDIN_CUDA_SOURCES)) $(BUILD)/lib/li
 	@mkdir -p $(@D)
 	$(STANDIN_LINK) $^ -o $@
 
-$(STANDIN)/libnccl.so.2: tests/standin/nccl/exports.map $(STANDIN)/libcuda.so.1 \
-		$(call objects,$(STANDIN_NCCL_SOURCES) $(COMM_SOURCES)) $(BUILD)/lib/libproto.a
+$(STANDIN)/libnccl.so.2: tests/standin/nccl/exports.map \
+		$(call objects,$(STANDIN_NCCL_SOURCES) $(COMM_SOURCES)) $(BUILD)/lib/libproto.a \
+		$(STANDIN)/libcuda.so.1
 	$(STANDIN_LINK) -Wl,--version-script,$^ -lm -o $@
 
 $(BUILD)/standin-probe: $(call objects,tests/standin/probe/probe.c) $(STANDIN_LIBRARIES)
