@@ -150,7 +150,8 @@ static int check_total(const struct plan *plan, struct error *err)
     if (!mapping->processes && slots > LIMIT_RANKS)
         return error_set(err, "%" PRId64 " processes are more than the limit of %d ranks", slots,
                          LIMIT_RANKS);
-    if (mapping->processes <= slots || mapping->oversubscribe || mapping->mpich)
+    if (mapping->processes <= slots || mapping->mpich ||
+        (mapping->oversubscribe && !mapping->per_host))
         return 0;
     if (mapping->per_host)
         return error_set(err, "-np %d is more than %d on each of %" PRId64 " host%s",

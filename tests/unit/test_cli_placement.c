@@ -41,6 +41,7 @@ static void places_as_open_mpi_was_measured_to(void **state)
     check_rows(rows, ARRAY_LEN(rows));
     typed_refused("muster -H a:4,b:2 -N 3 all_reduce", "b would get 3 processes and has 2 slots");
     typed_refused("muster -H a:2,b:2,c:2 -N 1 -np 4 all_reduce", "more than 1 on each of 3 hosts");
+    typed_refused("muster -H a,b -N 2 -np 5 --oversubscribe all_reduce", "more than 2 on each");
 }
 
 static void places_as_mpich_was_measured_to(void **state)

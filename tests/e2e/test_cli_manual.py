@@ -1,0 +1,78 @@
+"""--help comes from the parser's tables. The man page and the completion must agree with it."""
+import re
+
+import pytest
+
+from harness import BIN, COLLECTIVES, OPS, ROOT, TYPES
+
+OPTION = r"(?<![\w-])--?[A-Za-z][\w-]*"
+MANUAL = (ROOT / "docs/man/muster.1").read_text().replace("\\-", "-")
+
+
+@pytest.fixture
+def help_text(lab):
+    return lab.program(BIN / "muster", "--help").expect(0).stdout
+
+
+def help_entries(text, heading):
+    """What each entry under a heading names, without what it says of it."""
+    section = re.search(r"^%s.*:\n((?: .*\n)+)" % heading, text, re.M).group(1)
+    return re.findall(r"^  (\S.*?)(?:  .*)?$", section, re.M)
+
+
+def help_options(text, heading):
+    return set(re.findall(OPTION, " ".join(help_entries(text, heading))))
+
+
+def manual_options(heading):
+    """The options that head a paragraph of the section, or are listed as a paragraph's text."""
+    section = re.search(r"^\.SH %s\n(.*?)^\.SH" % heading, MANUAL, re.M | re.S).group(1)
+    lines = re.findall(r"^(?:\\fB)?-.*", section, re.M)
+    return set(re.findall(OPTION, re.sub(r"\\f.", " ", " ".join(lines))))
+
+
+def complete(lab, line):
+    script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+              '_muster "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"')
+    run = lab.program("bash", "-c", script, ROOT / "deploy/muster.bash", BIN / "muster",
+                      *line.split(" ")).expect(0)
+    assert run.stderr == ""
+    return set(run.stdout.split())
+
+
+def test_the_manual_has_exactly_the_options(help_text):
+    assert manual_options("OPTIONS") == help_options(help_text, "Options")
+    assert manual_options("SWEEP OPTIONS") == help_options(help_text, "Sweep")
+    assert manual_options("LAUNCH OPTIONS") == \
+        help_options(help_text, "Launch") | help_options(help_text, "Ignored")
+
+
+def test_the_manual_has_every_name(help_text):
+    variables = set(help_entries(help_text, "Variables"))
+    assert set(re.findall(r"^\.TP\n\.B (NCCL_TESTS_\w+)", MANUAL, re.M)) == variables
+    commands = [entry.split()[0] for entry in help_entries(help_text, "Commands")]
+    assert set(commands + COLLECTIVES + TYPES + OPS) <= set(re.findall(r"\w+", MANUAL))
+
+
+def test_completion_offers_each_sides_options(lab, help_text):
+    own = help_options(help_text, "Options")
+    assert complete(lab, "-") == own | help_options(help_text, "Launch")
+    assert complete(lab, "-np 2 ./all_reduce_perf -") == own | help_options(help_text, "Sweep")
+
+
+@pytest.mark.parametrize("line, expected", [
+    ("", COLLECTIVES + ["all", "keygen"]),
+    ("--local red", ["reduce", "reduce_scatter"]),
+    ("gather,br", ["gather,broadcast"]),
+    ("reduce -d ", TYPES + ["all"]),
+    ("reduce --op ", OPS + ["all"]),
+    ("--backend = c", ["cpu"]),
+    ("-f ke", ["key"]),
+    ("reduce -f ke", []),
+    ("keygen ke", ["key"]),
+    ("--log-dir ", ["output"]),
+    ("-x USE", ["USER"]),
+    ("-genv USE", ["USER"]),
+])
+def test_completion_offers_values(lab, line, expected):
+    assert complete(lab, line) == set(expected)
