@@ -148,8 +148,10 @@ static void on_beat(struct team *team, int host, const json_t *message, int64_t 
         seen->step = step_find(message_text(view, "step"));
         seen->progress = message_int(view, "progress");
         seen->allowance = MIN(MAX(message_int(view, "allowance"), 0), INT64_MAX / 2);
-        seen->at = now;
     }
+    /* One that the agent does not mention has been seen not to move, too. */
+    for (size_t id = 0; id < team->hosts[host].count; id++)
+        team->hosts[host].workers[id]->seen.at = now;
 }
 
 static void on_failed(struct team *team, struct worker *worker, const json_t *message, int64_t now)

@@ -1,0 +1,365 @@
+/* Seeded schedules of lost, late and dying peers. In each, the run must end in time, blame the
+ * right host or none, keep true rows, and leave every agent free for the next. */
+#include "tests/unit/unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/sim/world.h"
+
+#define SCHEDULES_OF_EACH_KIND 600
+#define REQUIRE(trial, condition) require((trial), (condition), #condition)
+
+struct trial;
+
+enum outcome { PASSES, BLAMES_VICTIM, BLAMES_NO_ONE, IS_INTERRUPTED, VANISHES };
+
+struct mishap {
+    const char *name;
+    enum outcome outcome;
+    int within;           /* seconds from the mishap to the end of the run */
+    const char *words;    /* in the error */
+    enum conduct conduct; /* of the victim, from then on */
+    void (*strike)(struct world *world, void *trial);
+};
+
+struct trial {
+    struct world world;
+    uint64_t seed;
+    const struct mishap *mishap;
+    struct sim_coordinator *coordinator;
+    int64_t orders_left; /* before the mishap */
+    struct sim_host *victim;
+    int64_t struck_at;
+};
+
+static void require(const struct trial *trial, bool holds, const char *condition)
+{
+    const char *error = trial->coordinator->record.error.message;
+    if (!holds)
+        fail_msg("SIM_SEED=%llu: not so: %s; the run said: %s", (unsigned long long)trial->seed,
+                 condition, error ?: "nothing");
+}
+
+static void cut_host(struct world *world, void *trial)
+{
+    (void)world;
+    ((struct trial *)trial)->victim->cut_until = FOREVER;
+}
+
+static void delay_host(struct world *world, void *trial)
+{
+    ((struct trial *)trial)->victim->cut_until = world->now + world_random(world, 6 * SECOND);
+}
+
+static void kill_agent(struct world *world, void *trial)
+{
+    world_kill_agent(world, ((struct trial *)trial)->victim);
+}
+
+static void stop_agent(struct world *world, void *trial)
+{
+    struct sim_host *victim = ((struct trial *)trial)->victim;
+    agent_shut_down(victim->agent, world->now);
+    world_advance_agent(victim);
+}
+
+static void cut_coordinator(struct world *world, void *trial)
+{
+    (void)world;
+    ((struct trial *)trial)->coordinator->cut_until = FOREVER;
+}
+
+static void suspend_briefly(struct world *world, void *trial)
+{
+    ((struct trial *)trial)->coordinator->asleep_until =
+        world->now + world_random(world, 6 * SECOND);
+}
+
+static void suspend_long(struct world *world, void *trial)
+{
+    ((struct trial *)trial)->coordinator->asleep_until =
+        world->now + 9 * SECOND + world_random(world, 50 * SECOND);
+}
+
+static void block_output(struct world *world, void *trial)
+{
+    ((struct trial *)trial)->coordinator->congested_until = world->now + 20 * SECOND;
+}
+
+static void kill_coordinator(struct world *world, void *trial)
+{
+    world_kill_coordinator(world, ((struct trial *)trial)->coordinator);
+}
+
+static void interrupt(struct world *world, void *trial)
+{
+    run_interrupt(((struct trial *)trial)->coordinator->run, world->now);
+}
+
+static const struct mishap mishaps[] = {
+    {"a worker crashes", BLAMES_VICTIM, 3, "died of signal 11", CONDUCT_CRASH, NULL},
+    {"a worker reports an error", BLAMES_VICTIM, 1, "an error of its own", CONDUCT_ERROR, NULL},
+    {"a worker is stopped", BLAMES_VICTIM, 10, "was stopped", CONDUCT_STOP, NULL},
+    {"a worker hangs", BLAMES_VICTIM, 16, "calling the collective", CONDUCT_HANG, NULL},
+    {"a firewall is between workers", BLAMES_VICTIM, 10, "cannot reach gpu", CONDUCT_DIAL, NULL},
+    {"a worker cannot be killed", BLAMES_VICTIM, 19, "hung", CONDUCT_UNKILLABLE, NULL},
+    {"a host is cut off", BLAMES_VICTIM, 10, "down, frozen or cut off", CONDUCT_OBEY, cut_host},
+    {"a host is late", PASSES, 60, NULL, CONDUCT_OBEY, delay_host},
+    {"an agent is killed", BLAMES_VICTIM, 1, "connection closed", CONDUCT_OBEY, kill_agent},
+    {"an agent is told to stop", BLAMES_VICTIM, 1, "told to stop", CONDUCT_OBEY, stop_agent},
+    {"every host falls silent", BLAMES_NO_ONE, 10, "every host", CONDUCT_OBEY, cut_coordinator},
+    {"the coordinator naps", PASSES, 60, NULL, CONDUCT_OBEY, suspend_briefly},
+    {"the coordinator is suspended", BLAMES_NO_ONE, 60, "suspended", CONDUCT_OBEY, suspend_long},
+    {"the output is blocked", PASSES, 80, NULL, CONDUCT_OBEY, block_output},
+    {"the coordinator is killed", VANISHES, 1, NULL, CONDUCT_OBEY, kill_coordinator},
+    {"the user interrupts", IS_INTERRUPTED, 1, NULL, CONDUCT_OBEY, interrupt},
+};
+
+static enum conduct on_order(struct world *world, struct sim_worker *worker, const char *verb)
+{
+    (void)verb;
+    struct trial *trial = world->test;
+    if (trial->orders_left-- != 0)
+        return CONDUCT_OBEY;
+    trial->victim = worker->host;
+    trial->struck_at = world->now;
+    if (trial->mishap->strike)
+        world_after(world, 0, trial->mishap->strike, trial);
+    return trial->mishap->conduct;
+}
+
+/* A job on `count` of the hosts, in any order, with or without counts and groups. */
+static struct sim_coordinator *add_job(struct world *world, int count)
+{
+    struct sim_coordinator *coordinator = world_add_coordinator(world);
+    struct job *job = &coordinator->job;
+    int first = (int)world_random(world, world->host_count),
+        backwards = (int)world_random(world, 2);
+    for (int i = 0; i < count; i++)
+        world_add_host(
+            coordinator,
+            &world->hosts[(first + (backwards ? world->host_count - i : i)) % world->host_count]);
+    for (int64_t rounds = world_random(world, 3); rounds > 0; rounds--) {
+        for (int i = 0; i < count; i++) {
+            *APPEND(job->process_hosts, job->process_count) = i;
+            job->hosts[i].processes++;
+        }
+    }
+    if (world_random(world, 4) == 0)
+        job->collectives[job->collective_count++] = BROADCAST;
+    if (world_random(world, 5) == 0)
+        job->split = (struct job_split){'%', 2};
+    job->setup_timeout = 12 * SECOND;
+    job->operation_timeout = (3 + world_random(world, 9)) * SECOND;
+    return coordinator;
+}
+
+static void begin(struct trial *trial, uint64_t seed)
+{
+    *trial = (struct trial){.seed = seed};
+    struct world *world = &trial->world;
+    world_init(world, seed, 2 + (int)(seed % 3));
+    world->is_traced = getenv("SIM_SEED");
+    world->latency = world_random(world, 2) ? MILLISECOND : 50 * MILLISECOND;
+    world->test = trial;
+    trial->coordinator = add_job(world, world->host_count);
+}
+
+static void require_true_rows(const struct trial *trial, const struct sim_coordinator *coordinator)
+{
+    const struct record *record = &coordinator->record;
+    int rows = 0;
+    for (const struct sweep *sweep = record->sweeps; sweep < record->sweeps + record->sweep_count;
+         sweep++) {
+        for (size_t i = 0; i < sweep->row_count; i++, rows++) {
+            const struct figures *figures = &sweep->rows[i].places[IN_PLACE];
+            REQUIRE(trial, sweep->rows[i].point.size == 1024U << i);
+            REQUIRE(trial, (int)(figures->time_min + 0.5) == 1);
+            REQUIRE(trial, (int)(figures->time_max + 0.5) == sweep->ranks);
+        }
+    }
+    REQUIRE(trial, rows == coordinator->rows_shown);
+    if (record->status == STATUS_PASSED)
+        REQUIRE(trial, rows == 2 * (int)coordinator->job.collective_count);
+}
+
+/* Even an agent that is still cut off must have let go. Then all is mended, and used again. */
+static void require_free_agents(struct trial *trial, bool has_stuck_worker)
+{
+    struct world *world = &trial->world;
+    REQUIRE(trial, workers_alive(world) == has_stuck_worker);
+    world->on_order = NULL;
+    struct sim_coordinator *next = world_add_coordinator(world);
+    for (struct sim_host *host = world->hosts; host < world->hosts + world->host_count; host++) {
+        REQUIRE(trial, host->due == INT64_MAX);
+        host->cut_until = 0;
+        if (!host->agent)
+            world_start_agent(world, host);
+        world_add_host(next, host);
+    }
+    next->job.max_bytes = next->job.min_bytes;
+    world_start_coordinator(world, next);
+    REQUIRE(trial, world_run(world, 60 * SECOND));
+    if (has_stuck_worker) {
+        REQUIRE(trial, next->record.status == STATUS_ERROR &&
+                           next->record.error.host == trial->victim->index);
+        REQUIRE(trial, strstr(next->record.error.message, "is held back"));
+    } else {
+        REQUIRE(trial, next->record.status == STATUS_PASSED);
+    }
+    world_free(world);
+}
+
+static void require_outcome(const struct trial *trial)
+{
+    const struct mishap *mishap = trial->mishap;
+    const struct record *record = &trial->coordinator->record;
+    const struct record_error *error = &record->error;
+    REQUIRE(trial, trial->coordinator->ended_at - trial->struck_at <= mishap->within * SECOND);
+    if (mishap->outcome == PASSES)
+        REQUIRE(trial, record->status == STATUS_PASSED && !record->finding_count);
+    if (mishap->outcome == IS_INTERRUPTED)
+        REQUIRE(trial, record->status == STATUS_INTERRUPTED && !error->message);
+    if (mishap->words)
+        REQUIRE(trial, record->status == STATUS_ERROR && strstr(error->message, mishap->words));
+    if (mishap->outcome == BLAMES_NO_ONE)
+        REQUIRE(trial, error->host == UNKNOWN && !error->hosts.count);
+    if (mishap->outcome == BLAMES_VICTIM)
+        REQUIRE(trial,
+                error->hosts.count == 1 && trial->coordinator->hosts[error->host] == trial->victim);
+    if (mishap->conduct == CONDUCT_CRASH)
+        REQUIRE(trial, json_array_size(error->log) == 1);
+    if (mishap->conduct == CONDUCT_UNKILLABLE)
+        REQUIRE(trial, record->finding_count && !strcmp(record->findings[0].id, "worker-stuck"));
+}
+
+static void try_mishap(uint64_t seed, const struct mishap *mishap)
+{
+    struct trial trial;
+    begin(&trial, seed);
+    const struct job *job = &trial.coordinator->job;
+    /* Each worker gets seven orders or more, and one more makes the id. */
+    int64_t workers = (int64_t)(job->process_count ?: 2 * job->host_count);
+    trial.mishap = mishap;
+    trial.orders_left = world_random(&trial.world, 7 * workers + 1);
+    trial.world.on_order = on_order;
+    world_start_coordinator(&trial.world, trial.coordinator);
+    REQUIRE(&trial, world_run(&trial.world, 200 * SECOND) && trial.victim);
+    require_outcome(&trial);
+    require_true_rows(&trial, trial.coordinator);
+    require_free_agents(&trial, mishap->conduct == CONDUCT_UNKILLABLE);
+}
+
+/* Some hosts refuse connections and some drop them, for good or until a time within --wait. */
+static void try_absent_hosts(uint64_t seed, const struct mishap *unused)
+{
+    (void)unused;
+    struct trial trial;
+    begin(&trial, seed);
+    struct world *world = &trial.world;
+    struct job *job = &trial.coordinator->job;
+    const struct record *record = &trial.coordinator->record;
+    size_t absent = 1 + world_random(world, world->host_count);
+    bool come_late = world_random(world, 3) == 0;
+    job->wait = come_late ? 30 * SECOND : world_random(world, 2) * 7 * SECOND;
+    job->skip_unreachable = world_random(world, 2);
+    for (size_t i = 0; i < absent; i++) {
+        struct sim_host *host = trial.coordinator->hosts[i];
+        int64_t delay = come_late ? world_random(world, 25 * SECOND) : FOREVER;
+        if (world_random(world, 2)) {
+            host->cut_until = world->now + delay;
+        } else {
+            world_kill_agent(world, host);
+            world_after(world, delay, world_start_agent, host);
+        }
+    }
+    int64_t start = world->now;
+    world_start_coordinator(world, trial.coordinator);
+    REQUIRE(&trial, world_run(world, 200 * SECOND));
+    if (come_late || (job->skip_unreachable && absent < job->host_count)) {
+        REQUIRE(&trial, record->status == STATUS_PASSED);
+        for (size_t i = 0; i < job->host_count; i++)
+            REQUIRE(&trial, !record->hosts[i].skipped == (come_late || i >= absent));
+    } else {
+        REQUIRE(&trial, record->status == STATUS_ERROR && record->error.hosts.count == absent);
+        REQUIRE(&trial, record->error.hosts.indices[absent - 1] == (int)absent - 1);
+        REQUIRE(&trial, trial.coordinator->ended_at - start <= MAX(job->wait + SECOND, 5 * SECOND));
+    }
+    require_true_rows(&trial, trial.coordinator);
+    require_free_agents(&trial, false);
+}
+
+static enum conduct require_no_sharing(struct world *world, struct sim_worker *worker,
+                                       const char *verb)
+{
+    int alive = 0;
+    for (size_t i = 0; i < world->worker_count && !strcmp(verb, "load"); i++)
+        alive += world->workers[i]->host == worker->host && world->workers[i]->handle;
+    REQUIRE(world->test, alive <= worker->host->gpus);
+    return CONDUCT_OBEY;
+}
+
+/* Three coordinators want overlapping hosts, in different orders, at about the same time. */
+static void try_rivals(uint64_t seed, const struct mishap *unused)
+{
+    (void)unused;
+    struct trial trial;
+    begin(&trial, seed);
+    struct world *world = &trial.world;
+    bool waits = world_random(world, 2), same_hosts = world_random(world, 2);
+    world->on_order = require_no_sharing;
+    while (world->coordinator_count < 3)
+        add_job(world,
+                same_hosts ? world->host_count : 1 + (int)world_random(world, world->host_count));
+    for (int i = 0; i < 3; i++) {
+        world->coordinators[i].job.wait = waits ? 150 * SECOND : 0;
+        world_after(world, world_random(world, 3 * world->latency), world_start_coordinator,
+                    &world->coordinators[i]);
+    }
+    REQUIRE(&trial, world_run(world, 200 * SECOND));
+    int passed = 0;
+    for (int i = 0; i < 3; i++) {
+        const struct record *record = &world->coordinators[i].record;
+        passed += record->status == STATUS_PASSED;
+        REQUIRE(&trial,
+                record->status == STATUS_PASSED || strstr(record->error.message, "held by tester"));
+        require_true_rows(&trial, &world->coordinators[i]);
+    }
+    REQUIRE(&trial, passed >= (waits ? 3 : same_hosts));
+    require_free_agents(&trial, false);
+}
+
+struct kind {
+    int index;
+    void (*try)(uint64_t seed, const struct mishap *mishap);
+};
+
+static void test_kind(void **state)
+{
+    const struct kind *kind = *state;
+    const char *only = getenv("SIM_SEED"), *count = getenv("SIM_SCHEDULES");
+    uint64_t first = kind->index * 1000000ULL;
+    uint64_t end = first + (count ? strtoull(count, NULL, 10) : SCHEDULES_OF_EACH_KIND);
+    for (uint64_t seed = first; seed < end; seed++)
+        if (!only || seed == strtoull(only, NULL, 10))
+            kind->try(seed, mishaps + MIN(kind->index, (int)ARRAY_LEN(mishaps)));
+}
+
+int main(void)
+{
+    enum { MISHAPS = ARRAY_LEN(mishaps) };
+    struct kind kinds[MISHAPS + 2];
+    struct CMUnitTest tests[MISHAPS + 2];
+    for (int i = 0; i < MISHAPS + 2; i++) {
+        kinds[i] = (struct kind){i, i < MISHAPS    ? try_mishap
+                                    : i == MISHAPS ? try_absent_hosts
+                                                   : try_rivals};
+        const char *name = i < MISHAPS    ? mishaps[i].name
+                           : i == MISHAPS ? "hosts are absent"
+                                          : "rivals";
+        tests[i] =
+            (struct CMUnitTest){.name = name, .test_func = test_kind, .initial_state = &kinds[i]};
+    }
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
