@@ -6,9 +6,10 @@ ifdef HAVE_NCCL
 KERNEL_CHECK := $(BUILD)/bin/muster-kernel-check
 GPU_CHECK_FILES += $(KERNEL_CHECK)
 
+# Links only the C library, so that the same file serves in the dist folder.
 $(KERNEL_CHECK): $(call objects,tests/gpu/kernel_check.c) $(BUILD)/lib/libbench.a $(BUILD)/lib/libproto.a
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(JSON_LIBS) $(SYSTEM_LIBS) -o $@
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(SYSTEM_LIBS) -o $@
 
 test-e2e: $(KERNEL_CHECK)
 endif

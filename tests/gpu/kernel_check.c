@@ -162,7 +162,8 @@ static int run(size_t bytes, struct error *err)
 {
     struct backend_library library;
     struct backend_device device;
-    struct backend_setup setup = {.host_ranks = 1, .bind = true, .method = &method_defaults};
+    struct method method = {.cta_policy = -1};
+    struct backend_setup setup = {.host_ranks = 1, .bind = true, .method = &method};
     bool absent;
     if (backend->load(&library, &absent, err) || backend->open(&setup, &device, err))
         return -1;

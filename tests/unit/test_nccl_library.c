@@ -3,8 +3,12 @@
 
 #ifdef HAVE_NCCL
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "bench/backends/nccl/gpu.h"
 
@@ -53,6 +57,35 @@ static void makes_a_new_id_each_time(void **state)
     assert_memory_not_equal(first.bytes, second.bytes, first.length);
 }
 
+static bool refuses_configuration(const char *text)
+{
+    char path[32];
+    int file = memfd_create("nccl.conf", 0);
+    dprintf(file, "%s\n", text);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    setenv("NCCL_CONF_FILE", path, 1);
+    struct backend_id id;
+    struct backend_group group = {.ids = &id, .id_count = 1, .ranks = 1};
+    struct error err;
+    return backend_nccl.make_id(&id, &err) == 0 && backend_nccl.connect(&group, &err) &&
+           strstr(err.text, "NCCL_COMM_BLOCKING=0");
+}
+
+/* NCCL reads the file once a process: so in a child, and before any test has made an id. */
+static void refuses_nonblocking_mode_set_in_a_file(void **state)
+{
+    (void)state;
+    load_or_skip();
+    if (libnccl.version < 22300) /* no NCCL_CONF_FILE */
+        skip();
+    pid_t child = fork();
+    if (child == 0)
+        _exit(!refuses_configuration("NCCL_COMM_BLOCKING=0"));
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
 static void says_why_it_cannot_connect(void **state)
 {
     (void)state;
@@ -84,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(has_every_call_that_its_version_promises),
+        cmocka_unit_test(refuses_nonblocking_mode_set_in_a_file),
         cmocka_unit_test(makes_a_new_id_each_time),
         cmocka_unit_test(says_why_it_cannot_connect),
         cmocka_unit_test(unset_config_is_the_headers),

@@ -42,12 +42,8 @@ static int gpu_accept_method(const struct method *method, struct error *err)
         if (needs[i].asked && libnccl_require(needs[i].version, needs[i].flag, err))
             return -1;
 
-    const char *uncapturable = method->null_stream ? "-y 1: CUDA cannot capture the null stream"
-                               : method->blocking  ? "-z: CUDA cannot wait during a capture"
-                               : method->per_iter  ? "-I 1: CUDA cannot time captured events"
-                                                   : NULL;
-    if (method->graph_launches && uncapturable)
-        return error_set(err, "-G cannot go with %s", uncapturable);
+    if (method->graph_launches && method->null_stream)
+        return error_set(err, "-G cannot go with -y 1: CUDA cannot capture the null stream");
     return communicator_require_blocking(err);
 }
 

@@ -63,8 +63,9 @@ extern const struct libnccl_config libnccl_config_unset;
     X(GroupEnd)
 
 struct libnccl {
-#define LIBNCCL_MEMBER(name) __typeof__(nccl##name) *name; /* NOLINT(bugprone-macro-parentheses)   \
-                                                            */
+#define LIBNCCL_MEMBER(name)                                                                       \
+    __typeof__(nccl##name) *name; /* NOLINT(bugprone-macro-parentheses)                            \
+                                   */
     LIBNCCL_CALLS(LIBNCCL_MEMBER)
 #undef LIBNCCL_MEMBER
 
