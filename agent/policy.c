@@ -129,8 +129,9 @@ static int apply_folders(struct review *review, const char *name, const char *li
     if (kept)
         set(review, name, kept);
     if (dropped && !result) {
-        char *reason = xasprintf("folders were left out: %s", dropped);
-        withhold(review, name, reason, "nothing, unless a plugin needs them: then " PATH_REMEDY);
+        char *reason = xasprintf("%s%s", kept ? "only in part, since " : "", dropped);
+        withhold(review, name, reason,
+                 "harmless unless a plugin needs that folder; see muster-agent --allow-path");
         free(reason);
     }
     free(kept);
@@ -256,7 +257,7 @@ static const struct {
     [RULE_WRITES_FILE] = {"it makes a worker write files", NULL},
     [RULE_OPENS_SOCKET] = {"it chooses a socket", NULL},
     [RULE_MAY_BE_PATH] = {"it seems to name a file", NULL},
-    [RULE_NO_EFFECT] = {"it means nothing to a worker", "nothing; it can be left out"},
+    [RULE_NO_EFFECT] = {"it means nothing to a worker", "harmless, and can be left out"},
     [RULE_UNKNOWN] = {"it is not a tuning variable", NULL},
 };
 
