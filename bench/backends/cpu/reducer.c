@@ -50,8 +50,8 @@
 #define FLOATING(name, stored, wide, load, store, scalar)                                          \
     PAIRWISE(name##_sum, stored, wide, load, store, a + b)                                         \
     PAIRWISE(name##_prod, stored, wide, load, store, (a * b))                                      \
-    PAIRWISE(name##_max, stored, wide, load, store, (a > b) | (b != b) ? a : b)                    \
-    PAIRWISE(name##_min, stored, wide, load, store, (a < b) | (b != b) ? a : b)                    \
+    PAIRWISE(name##_max, stored, wide, load, store, ((a > b) | (b != b)) ? a : b)                  \
+    PAIRWISE(name##_min, stored, wide, load, store, ((a < b) | (b != b)) ? a : b)                  \
     SCALAR(name##_multiply, stored, wide, load, store, scalar, (a * b))
 
 /* A float has over twice their precision, so rounding twice gives what rounding once would. */
