@@ -77,16 +77,17 @@ static int refuse_copies(const struct request *request, struct error *err)
 
 static void note_ignored(struct request *request)
 {
-    char names[2048] = "";
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
     const char *name;
     json_t *value;
-    json_object_foreach (request->ignored, name, value) {
-        size_t used = strlen(names);
-        snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "", name);
-    }
+    json_object_foreach (request->ignored, name, value)
+        fprintf(out, "%s%s", ftell(out) ? ", " : "", name);
+    char *names = text_end(&builder);
     if (*names)
         request_note(request, "ignored-options",
                      "ignoring options that concern only MPI or SSH: %s", names);
+    free(names);
 }
 
 static int parse_run(struct request *request, char *const *words, struct error *err)

@@ -37,14 +37,13 @@ static void shut_this_host(struct hostlist *list)
 static void warn_of_idle(struct request *request, const struct hostlist *list, const int *counts,
                          int64_t slots)
 {
-    char names[NAMES_SHOWN * 256] = "";
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
     int idle = 0, processes = request->mapping.processes;
-    for (size_t i = 0; i < list->count; i++) {
-        size_t used = strlen(names);
+    for (size_t i = 0; i < list->count; i++)
         if (!counts[i] && list->hosts[i].slots && idle++ < NAMES_SHOWN)
-            snprintf(names + used, sizeof(names) - used, "%s%.100s", used ? ", " : "",
-                     list->hosts[i].name);
-    }
+            fprintf(out, "%s%s", idle > 1 ? ", " : "", list->hosts[i].name);
+    char *names = text_end(&builder);
     if (idle)
         request_warn(request, "unused-hosts", "-np %d leaves %d listed host%s unused: %s%s",
                      processes, idle, text_plural(idle), names, idle > NAMES_SHOWN ? ", ..." : "");
@@ -52,6 +51,7 @@ static void warn_of_idle(struct request *request, const struct hostlist *list, c
         request_warn(request, "unused-slots",
                      "-np %d leaves %" PRId64 " of %" PRId64 " slots unused", processes,
                      slots - processes, slots);
+    free(names);
 }
 
 /* Open MPI would give such a host a process for each core, so its owner expects more than one. */

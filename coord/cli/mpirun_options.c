@@ -162,6 +162,11 @@ static int export_one(const struct option_use *use, struct error *err)
     return variables_export(use->request, use->value, err);
 }
 
+static int unset_one(const struct option_use *use, struct error *err)
+{
+    return variables_set(use->request->job->env, use->value, "", err);
+}
+
 static int export_list(const struct option_use *use, struct error *err)
 {
     return each_item(use->request, use->value, ",", variables_export, err);
@@ -190,6 +195,13 @@ static int set_mca(const struct option_use *use, struct error *err)
     if (*use->value == '-')
         return error_set(err, "expected KEY VALUE, not %.40s", use->value);
     return ignore(use, err);
+}
+
+static int set_runtime_options(const struct option_use *use, struct error *err)
+{
+    if (!strcasestr(use->value, "donotlaunch"))
+        return ignore(use, err);
+    return error_set(err, "to launch nothing, use --dry-run");
 }
 
 static int warn_of_timeout(const struct option_use *use, struct error *err)
@@ -224,9 +236,11 @@ const struct option_row mpirun_options[] = {
     {"--nolocal -skip-launch-node", NULL, "Put no process on this host", .handle = map_by_name},
     {"--bind-to", "none|numa", "none leaves workers unbound; the rest bind to the GPU's CPUs",
      .handle = set_bind_to},
-    {"-x", "NAME[=VALUE]", "Give the workers a variable; an empty value unsets it",
+    {"-x --set-env", "NAME[=VALUE]", "Give the workers a variable; an empty value unsets it",
      .handle = export_one},
-    {"-genv -env", "NAME VALUE", "The same (MPICH)", export_one, .mpich = true, .pair = true},
+    {"--unset-env", "NAME", "The same as -x NAME=", .handle = unset_one},
+    {"-genv -env", "NAME VALUE", "The same as -x NAME=VALUE (MPICH)", export_one, .mpich = true,
+     .pair = true},
     {"-genvlist -envlist", "NAME,...", "Pass these variables on (MPICH)", export_list,
      .mpich = true},
     {"-genvnone -envnone", NULL, "Do not pass NCCL_* variables on unasked (MPICH)", inherit_none,
@@ -234,8 +248,10 @@ const struct option_row mpirun_options[] = {
     {"--do-not-launch", NULL, "The same as --dry-run", option_set_true, OPTION_SETS(dry_run)},
     {"-V", NULL, "The same as --version", .handle = option_ask_version},
 
-    {"--mca --gmca --omca --prtemca --pmixmca --gpmixmca", "KEY VALUE", .handle = set_mca},
+    {"--mca --gmca --omca --prtemca --gprtemca --pmixmca --gpmixmca", "KEY VALUE",
+     .handle = set_mca},
     {"--timeout", "SECONDS", .handle = warn_of_timeout},
+    {"--runtime-options", "VALUE", .handle = set_runtime_options},
     {"--allow-run-as-root --noprefix -q --quiet -v --verbose --tag-output --timestamp-output "
      "--merge-stderr-to-stdout --xml --display-map --display-allocation --display-devel-map "
      "--display-devel-allocation --display-topo --report-bindings --show-progress "
@@ -243,12 +259,14 @@ const struct option_row mpirun_options[] = {
      "--set-cwd-to-session-dir --get-stack-traces --report-state-on-timeout -d --debug-devel "
      "--debug-daemons --debug-daemons-file --leave-session-attached --novm --do-not-resolve "
      "--enable-recovery --disable-recovery --report-child-jobs-separately --use-regexp "
-     "--output-proctable --index-argv-by-rank",
+     "--output-proctable --index-argv-by-rank --hetero-nodes --no-app-prefix --set-sid "
+     "--enable-prte-prefix-by-default",
      .handle = ignore},
     {"--prefix --path -wdir -wd --stdin --output --output-filename --xml-file --display "
-     "--runtime-options --cpu-set --cpu-list --cpus-per-proc --cpus-per-rank --preload-files "
+     "--pset --cpu-set --cpu-list --cpus-per-proc --cpus-per-rank --preload-files "
      "--launch-agent --am --personality --report-pid --report-uri --ompi-server --max-restarts "
-     "--max-vm-size --stream-buffering --forward-signals --tmpdir --with-ft",
+     "--max-vm-size --stream-buffering --forward-signals --tmpdir --with-ft --gpu-support "
+     "--pmix-prefix --app-pmix-prefix --spawn-timeout",
      "VALUE", .handle = ignore},
     {"-genvall -envall -l -prepend-rank -print-all-exitcodes -enable-x -disable-x -profile "
      "-disable-auto-cleanup -disable-hostname-propagation -pmi-port",
@@ -263,6 +281,10 @@ const struct option_row mpirun_options[] = {
      .hidden = true},
     {"--app -configfile --tune", "FILE",
      "options are not read from a file: put them on the command line", refuse, .hidden = true},
+    {"--prepend-env --append-env", "NAME VALUE", "give the whole value with -x", refuse,
+     .hidden = true},
+    {"--add-host --add-hostfile", "HOSTS", "give all the hosts with -H or --hostfile", refuse,
+     .hidden = true},
     {"-gpus-per-proc", "N", "give a process's GPUs with -g, after the collective", refuse,
      .hidden = true},
     {"-order-nodes", "ORDER", "hosts are used in the order given: sort the list instead", refuse,

@@ -3,11 +3,13 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "coord/cli/option.h"
 #include "coord/cli/word.h"
 #include "proto/limits.h"
+#include "proto/text.h"
 
 /* The largest size times this still fits in 64 bits. */
 enum { MOST_FACTOR = 1 << 20 };
@@ -43,10 +45,14 @@ static int set_type(const struct option_use *use, struct error *err)
         use->request->job->type = type < 0 ? JOB_ALL : type;
         return 0;
     }
-    char names[256] = "";
-    for (size_t i = 0, used = 0; i < TYPE_COUNT; i++, used = strlen(names))
-        snprintf(names + used, sizeof(names) - used, "%s, ", datatypes[i].name);
-    return error_set(err, "unknown type: expected %sor all", names);
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    for (size_t i = 0; i < TYPE_COUNT; i++)
+        fprintf(out, "%s, ", datatypes[i].name);
+    char *names = text_end(&builder);
+    error_format(err, "unknown type: expected %sor all", names);
+    free(names);
+    return -1;
 }
 
 static int set_root(const struct option_use *use, struct error *err)

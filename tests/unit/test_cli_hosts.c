@@ -64,11 +64,7 @@ static void refuses_bad_lists(void **state)
         {"a[1-999]b[1-999]c[1-999]", "limit of 65536 hosts"},
         {"a[1][1][1][1][1][1][1][1][1]", "at most 8 ranges"},
     };
-    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
-        char *line = xasprintf("muster -H '%s' all_reduce", rows[i][0]);
-        typed_refused(line, rows[i][1]);
-        free(line);
-    }
+    typed_each_refused("muster -H '", rows, ARRAY_LEN(rows), "' all_reduce");
     char *line = xasprintf("muster -H a%0300d all_reduce", 1);
     typed_refused(line, "at most 253 characters");
     free(line);
@@ -85,8 +81,7 @@ static void reads_each_dialect_alike(void **state)
         "a:2,b:1\n",
         "\xef\xbb\xbf# rack's top\r\n\r\n  a\tslots=2 max_slots=8  # new\r\nb slots=1#old\r\n",
         "a slots=2\rb slots=1\r",
-        "a slots=2\n\xef\xbb\xbf"
-        "b slots=1\n",
+        "a slots=2\n\357\273\277b slots=1\n",
         "a slots = 2\nb SLOTS=1\n",
         "a max-slots=2\nb cpu=1 username=root\n",
         "a:2 binding=user:0,1 ifhn=a-ib\nb:1 user=me\n",

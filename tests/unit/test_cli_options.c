@@ -124,11 +124,7 @@ static void refuses_bad_sweep_options(void **state)
         {": -np 1 reduce", "cannot join"},
         {"--json a -J a", "different files"},
     };
-    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
-        char *line = xasprintf("muster all_reduce %s", rows[i][0]);
-        typed_refused(line, rows[i][1]);
-        free(line);
-    }
+    typed_each_refused("muster all_reduce ", rows, ARRAY_LEN(rows), "");
 }
 
 static void carries_on_where_nccl_tests_does(void **state)
@@ -188,13 +184,10 @@ static void refuses_bad_launch_options(void **state)
         {"--bind-to nun", "expected none"},
         {"--rankfile r", "not read"},
         {"--tune t", "not read"},
+        {"--runtime-options donotlaunch", "--dry-run"},
         {"--mca btl", "name a collective"},
     };
-    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
-        char *line = xasprintf("muster %s all_reduce", rows[i][0]);
-        typed_refused(line, rows[i][1]);
-        free(line);
-    }
+    typed_each_refused("muster ", rows, ARRAY_LEN(rows), " all_reduce");
     typed_refused("muster --mca btl", "needs KEY VALUE");
     typed_refused("muster -genv", "needs NAME VALUE");
 }

@@ -8,17 +8,13 @@
 #include "tests/unit/typed.h"
 #include "tests/unit/unit.h"
 
-struct row {
-    const char *options, *expected;
-};
-
-static void check_rows(const struct row *rows, size_t count)
+static void check_rows(const char *const rows[][2], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        char *line = xasprintf("muster %s all_reduce", rows[i].options);
+        char *line = xasprintf("muster %s all_reduce", rows[i][0]);
         const char *placement = typed_placement(line);
-        if (strcmp(placement, rows[i].expected) != 0)
-            fail_msg("%s: \"%s\", not \"%s\"", line, placement, rows[i].expected);
+        if (strcmp(placement, rows[i][1]) != 0)
+            fail_msg("%s: \"%s\", not \"%s\"", line, placement, rows[i][1]);
         free(line);
     }
 }
@@ -26,7 +22,7 @@ static void check_rows(const struct row *rows, size_t count)
 static void places_as_open_mpi_was_measured_to(void **state)
 {
     (void)state;
-    static const struct row rows[] = {
+    static const char *const rows[][2] = {
         {"-H a:4,b:2 -np 9 --oversubscribe", "a a a a a a b b b"},
         {"-H a:4,b:2 -np 11 --oversubscribe --map-by slot", "a a a a a a a b b b b"},
         {"-H a:4,b:2 --map-by node", "a b a b a a"},
@@ -47,7 +43,7 @@ static void places_as_open_mpi_was_measured_to(void **state)
 static void places_as_mpich_was_measured_to(void **state)
 {
     (void)state;
-    static const struct row rows[] = {
+    static const char *const rows[][2] = {
         {"-hosts a:2,b:2,a:1 -n 8", "a a b b a a a b"},
         {"-hosts a,b -n 5", "a b a b a"},
         {"-hosts a:4,b:2", "a a a a b b"},
@@ -65,7 +61,7 @@ static void places_as_mpich_was_measured_to(void **state)
 static void knows_each_spelling(void **state)
 {
     (void)state;
-    static const struct row rows[] = {
+    static const char *const rows[][2] = {
         {"--np 2 -host a,b", "a b"},
         {"--n 2 --host=a,b", "a b"},
         {"-c 2 -Ha,b", "a b"},
@@ -91,7 +87,7 @@ static void knows_each_spelling(void **state)
 static void hosts_without_slots_share_evenly(void **state)
 {
     (void)state;
-    static const struct row rows[] = {
+    static const char *const rows[][2] = {
         {"-H a,b -np 5", "a a a b b"},      {"-H a,b -np 5 --map-by node", "a b a b a"},
         {"-H a:1,b,c -np 5", "a b b c c"},  {"-H b,a:4 -np 4", "b a a a"},
         {"-H a:*,b:auto -np 4", "a a b b"}, {"-np 3", "local local local"},
@@ -126,7 +122,7 @@ static void says_what_is_left_idle(void **state)
 static void refuses_what_cannot_be_placed(void **state)
 {
     (void)state;
-    static const struct row rows[] = {
+    static const char *const rows[][2] = {
         {"-np 5 -H a:2,b:2", "--oversubscribe"},
         {"-np 0", "from 1 to"},
         {"-np 99999999999999999999", "from 1 to"},
@@ -143,11 +139,7 @@ static void refuses_what_cannot_be_placed(void **state)
         {"-np 1025", "limit of 1024"},
         {"-H a[1-2000]:1024", "limit of 1048576"},
     };
-    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
-        char *line = xasprintf("muster %s all_reduce", rows[i].options);
-        typed_refused(line, rows[i].expected);
-        free(line);
-    }
+    typed_each_refused("muster ", rows, ARRAY_LEN(rows), " all_reduce");
     typed_refused("muster -H a[1-2000] all_reduce -g 1024", "limit of 1048576");
 }
 

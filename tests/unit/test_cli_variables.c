@@ -25,6 +25,7 @@ static void gathers_variables(void **state)
               "{'A':'1','B':'2','C':'3','D':'4'}");
     check_env("NCCL_A=1 muster -genvnone -genv B -1 reduce", "{'B':'-1'}");
     check_env("B=2 muster --mca mca_base_env_list A=1;B reduce", "{'A':'1','B':'2'}");
+    check_env("NCCL_A=1 muster --set-env B=2 --unset-env NCCL_A reduce", "{'B':'2','NCCL_A':''}");
     check_env("FI_A=1 FI_B=2 FO=3 muster -x FI_* reduce", "{'FI_A':'1','FI_B':'2'}");
     check_env("MUSTER_KEY=00 MUSTER_A=1 muster -x MUSTER* reduce", "{'MUSTER_A':'1'}");
     check_env("NCCL_TESTS_MIN_BW=1 NCCL_TESTS_VERSION=2 muster -x NCCL_TESTS_SPLIT= reduce", "{}");

@@ -53,6 +53,16 @@ void typed_refused(const char *line, const char *part_of_error)
         fail_msg("%.200s: \"%s\" is not in \"%s\"", line, part_of_error, failure.text);
 }
 
+void typed_each_refused(const char *before, const char *const rows[][2], size_t count,
+                        const char *after)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *line = xasprintf("%s%s%s", before, rows[i][0], after);
+        typed_refused(line, rows[i][1]);
+        free(line);
+    }
+}
+
 const char *typed_placement(const char *line)
 {
     static char text[4096];

@@ -9,6 +9,9 @@
 const struct job *typed_job(const char *line);
 enum cli_action typed_action(const char *line);
 void typed_refused(const char *line, const char *part_of_error);
+/* The same for each row: words to put between `before` and `after`, and a part of the error. */
+void typed_each_refused(const char *before, const char *const rows[][2], size_t count,
+                        const char *after);
 
 /* Each process's host in rank order, as "a a b"; or "a* b*" where every GPU is to be used. */
 const char *typed_placement(const char *line);
