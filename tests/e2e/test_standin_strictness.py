@@ -2,26 +2,25 @@
 
 Each case is a function of tests/standin/probe/probe.c, which prints the code that it got.
 """
-import os
 import re
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
-BUILD = Path(os.environ.get("MUSTER_BUILD", Path(__file__).parents[2] / "build"))
+from harness import BUILD, PATIENCE, STANDINS
+
 PROBE = BUILD / "standin-probe"
 
-pytestmark = pytest.mark.skipif(not PROBE.exists(), reason="the stand-ins need the CUDA Toolkit")
+pytestmark = pytest.mark.usefixtures("gpus")
 
 NCCL_INVALID_ARGUMENT, NCCL_INVALID_USAGE = 4, 5
 
 
 def probe(case, **variables):
-    env = dict(LD_LIBRARY_PATH=str(BUILD / "standin"), NCCL_HOSTID="one",
+    env = dict(LD_LIBRARY_PATH=str(STANDINS), NCCL_HOSTID="one",
                ASAN_OPTIONS="handle_segv=0", **variables)
-    return subprocess.run([str(PROBE), case], env=env, timeout=60, universal_newlines=True,
+    return subprocess.run([str(PROBE), case], env=env, timeout=PATIENCE, universal_newlines=True,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
