@@ -1,6 +1,7 @@
 """Fixtures. harness.py has what they hand out."""
 import pytest
 
+import netns
 from harness import SHARED, STANDINS, Lab
 
 
@@ -25,3 +26,18 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("no ../shared")
     return SHARED
+
+
+@pytest.fixture
+def network():
+    """Makes a netns.Network, and deletes it afterwards."""
+    if not netns.is_possible():
+        pytest.skip("network namespaces need root, iproute2 and nftables")
+    made = []
+
+    def make(hosts, networks=1):
+        made.append(netns.Network(hosts, networks))
+        return made[-1]
+    yield make
+    for each in made:
+        each.close()

@@ -123,6 +123,10 @@ class Agent(Program):
     def workers(self):
         return children(self.pid)
 
+    @property
+    def descriptors(self):
+        return len(os.listdir("/proc/%d/fd" % self.pid))
+
 
 class Run(Program):
     record_path = None

@@ -1,0 +1,121 @@
+"""docs/protocol.md, spoken to a real agent by a client that shares no code with it."""
+import json
+import os
+import socket
+import struct
+import subprocess
+
+import pytest
+
+from harness import BIN, PATIENCE, is_running, wait_until
+
+
+class Client:
+    def __init__(self, env):
+        self.socket, theirs = socket.socketpair()
+        self.socket.settimeout(PATIENCE)
+        with theirs:
+            self.agent = subprocess.Popen(
+                ["sh", "-c", 'exec "$0" --private 3<&0 </dev/null', str(BIN / "muster-agent")],
+                stdin=theirs, env=env)
+        self.stream = self.socket.makefile("rb")
+
+    def send(self, kind, **members):
+        body = json.dumps(dict(members, type=kind)).encode()
+        self.socket.sendall(struct.pack(">I", len(body)) + body)
+
+    def expect(self, kind):
+        while True:
+            message = json.loads(self.stream.read(struct.unpack(">I", self.stream.read(4))[0]))
+            if message["type"] != "beat":
+                assert message["type"] == kind, message
+                return message
+
+    def hold(self, workers):
+        self.send("hello", protocol=1, timeout=600 * 10**9)
+        self.expect("hello")
+        self.send("hold", who="a test")
+        self.expect("held")
+        return self.spawn(workers)
+
+    def spawn(self, workers):
+        self.send("spawn", env={}, workers=[{"worker": i, "device": i} for i in workers])
+        loaded = self.order(workers, "load", backend="cpu")
+        self.order(workers, "open", host_ranks=4, bind=False, address="127.0.0.1",
+                   method={"iters": 2})
+        return [reply["pid"] for reply in loaded]
+
+    def order(self, workers, verb, each=(), **members):
+        self.send("order", workers=workers, each=each, order=dict(members, do=verb))
+        return sorted(self.expect("replies")["replies"], key=lambda reply: reply["worker"])
+
+    def connect(self, workers):
+        ids = [self.order(workers[:1], "id")[0]["id"]]
+        self.order(workers, "connect", [{"rank": i} for i in range(len(workers))], ids=ids,
+                   ranks=len(workers), collective="all_reduce", bytes=64, spread=1)
+
+    def measure(self, workers):
+        samples = self.order(workers, "measure", datatype="float", op="sum", root=-1, count=16,
+                             size=64, seed=1, passes=[0, 6])
+        assert all(sample["in_place"]["elapsed"] > 0 for sample in samples)
+        return [sample["in_place"]["wrong"] for sample in samples]
+
+
+@pytest.fixture
+def client(lab):
+    made = Client(lab.env)
+    yield made
+    made.stream.close()
+    made.socket.close()
+    assert made.agent.wait(PATIENCE) == 0
+
+
+def test_one_group_dies_while_another_goes_on_and_is_paired_anew(client):
+    pids = client.hold([0, 1, 2, 3])
+    client.connect([0, 1])
+    client.connect([2, 3])
+    os.kill(pids[0], 9)
+    failed = client.expect("failed")
+    assert (failed["worker"], failed["cause"], failed["step"]) == (0, "death", "idle")
+    client.send("kill", workers=[1])
+    wait_until(lambda: not is_running(pids[1]), "the worker to be killed")
+    assert client.measure([2, 3]) == [0, 0]
+
+    client.order([2, 3], "disconnect")
+    client.spawn([4])
+    client.connect([4, 2])
+    assert client.measure([2, 4]) == [0, 0]
+    client.send("stop")
+    assert client.expect("stopped")["stuck"] == []
+
+
+def test_a_version_that_cannot_be_served_is_told_both(client):
+    client.send("hello", protocol=7)
+    message = client.expect("refused")["message"]
+    assert "protocol 7" in message and "protocol 1" in message
+
+
+def test_a_later_coordinator_is_served_and_its_additions_ignored(client):
+    client.send("hello", protocol=7, oldest_protocol=1, novelty=[1])
+    assert client.expect("hello")["protocol"] == 1
+    client.send("novelty")
+    client.send("hold", who="a test", novelty={})
+    client.expect("held")
+
+
+def test_nothing_is_started_without_the_hold(client):
+    client.send("hello", protocol=1)
+    client.expect("hello")
+    client.send("spawn", env={}, workers=[{"worker": 0, "device": 0}])
+    assert "out of turn" in client.expect("refused")["message"]
+
+
+@pytest.mark.parametrize("change", [{"size": 128, "count": 32}, {"count": 17}, {"op": "none"},
+                                    {"datatype": "x"}, {"passes": [0, 7]}, {"do": "dance"}])
+def test_a_worker_refuses_an_order_that_does_not_fit(client, change):
+    client.hold([0])
+    client.connect([0])
+    order = {"do": "measure", "datatype": "float", "op": "sum", "count": 16, "size": 64,
+             "passes": [0, 6]}
+    client.send("order", workers=[0], order=dict(order, **change))
+    assert client.expect("failed")["cause"] == "error"
