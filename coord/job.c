@@ -14,6 +14,7 @@ void job_init(struct job *job)
         .threads = 1,
         .gpus = 1,
         .bind = true,
+        .diagnose = true,
         .env = json_object(),
         .backend = "auto",
         .min_bytes = 32 << 20,

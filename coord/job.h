@@ -34,6 +34,14 @@ struct job_net {
     unsigned char address[16];
 };
 
+/* --peak. */
+struct job_peak {
+    enum { PEAK_NONE, PEAK_FIXED, PEAK_NICS, PEAK_AUTO } kind;
+    double busbw; /* GB/s, but for PEAK_AUTO */
+    int nics;     /* PEAK_NICS: busbw is nics * gigabits / 8 */
+    double gigabits;
+};
+
 /* Something to tell the user about the command line. It becomes a finding. */
 struct job_remark {
     const char *id; /* static */
@@ -71,6 +79,16 @@ struct job {
     struct traffic traffic;
     double matrix_scale;  /* already applied to the matrix */
     double min_avg_busbw; /* NCCL_TESTS_MIN_BW; negative if not set */
+
+    /* Judgement. */
+    double min_busbw; /* --min-busbw; 0 if not given */
+    struct job_peak peak;
+    bool diagnose; /* false after --no-diagnose */
+
+    /* muster explain. */
+    char **inputs; /* "-" is stdin */
+    size_t input_count;
+    int stated_ranks; /* --ranks, or 0; --collective is the one entry of `collectives` */
 
     /* Patience, in nanoseconds. */
     int64_t wait;              /* --wait; 0 if not given */

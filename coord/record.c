@@ -54,6 +54,10 @@ void record_free(struct record *record)
         free(record->hosts[i].agent_name);
         free(record->hosts[i].agent_version);
         free(record->hosts[i].library);
+        json_decref(record->hosts[i].facts);
+        json_decref(record->hosts[i].counters_after);
+        json_decref(record->hosts[i].log);
+        json_decref(record->hosts[i].unreached);
     }
     for (size_t i = 0; i < record->rank_count; i++) {
         free(record->ranks[i].name);
@@ -76,6 +80,9 @@ void record_free(struct record *record)
     free(record->ranks);
     free(record->sweeps);
     free(record->findings);
+    free(record->verdict.basis);
+    free(record->verdict.reason);
+    json_decref(record->verdict.causes);
     free(record->error.message);
     free(record->error.hosts.indices);
     json_decref(record->error.log);

@@ -24,6 +24,12 @@ struct record_host {
     char *agent_name, *agent_version;
     char *library; /* the file that its workers loaded */
     int library_version, header_version, driver_version;
+
+    /* Each is an object, or NULL where it is not known. Their text is as the host sent it. */
+    json_t *facts;          /* bench/survey/survey.h: the hardware and its set-up, before the run */
+    json_t *counters_after; /* the same file's survey_counters, after the run */
+    json_t *log;            /* proto/digest.h: what its workers' NCCL logs showed */
+    json_t *unreached;      /* muster hosts: {"HOST INDEX": "why"} for peers it could not reach */
 };
 
 struct record_rank {
@@ -59,6 +65,8 @@ struct sweep {
     enum collective collective;
     int ranks, groups;  /* ranks in rank 0's group, whose sizes the rows show */
     uint64_t max_bytes; /* the job's, or less if memory is short */
+    int hosts;          /* that rank 0's group spans, or UNKNOWN */
+    enum average average;
     bool complete;
 
     /* An endless sweep keeps its first rows and its latest. The totals cover every row. */
@@ -85,10 +93,23 @@ struct finding {
 
 struct record_error {
     char *message; /* one or more lines, each naming its hosts; NULL if there was no error */
-    struct host_list hosts; /* all that are at fault */
+    struct host_list hosts; /* all that it names as failing */
     int host, rank;         /* the first of them */
     const char *phase;
     json_t *log; /* that rank's last lines, or NULL */
+};
+
+enum grade { GRADE_NONE, GRADE_EXCELLENT, GRADE_ACCEPTABLE, GRADE_INVESTIGATE, GRADE_UNGRADED };
+
+/* GRADE_NONE where no peak was asked for. The texts may be NULL. */
+struct verdict {
+    enum grade grade;
+    double peak, busbw, percent; /* 0 where there is none */
+    size_t sweep;                /* the one graded: the worst of several */
+    uint64_t size;               /* of the row graded */
+    char *basis;                 /* how the peak was arrived at */
+    char *reason;                /* why it is ungraded, or what to bear in mind */
+    json_t *causes;              /* of a shortfall, as strings, those with evidence first */
 };
 
 struct record {
@@ -103,6 +124,7 @@ struct record {
     size_t sweep_count;
     struct finding *findings;
     size_t finding_count;
+    struct verdict verdict;
     struct record_error error;
 };
 

@@ -13,7 +13,10 @@ void frame_feed(struct frame_reader *reader, const void *bytes, size_t length)
         memmove(reader->bytes, reader->bytes + reader->start, reader->end);
         reader->start = 0;
     }
-    reader->bytes = xreallocarray(reader->bytes, reader->end + length, 1);
+    if (!reader->bytes || reader->end + length > reader->room) {
+        reader->room = MAX(reader->end + length, 2 * reader->room);
+        reader->bytes = xreallocarray(reader->bytes, reader->room, 1);
+    }
     memcpy(reader->bytes + reader->end, bytes, length);
     reader->end += length;
 }

@@ -8,10 +8,10 @@
 enum { FRAME_HEADER_BYTES = 4 };
 
 /* Collects a stream's bytes into frames. Starts zeroed; holds memory only while a frame is
- * incomplete, and only as much as has arrived. */
+ * incomplete, and at most twice what has arrived. */
 struct frame_reader {
     char *bytes;
-    size_t start, end;
+    size_t start, end, room;
 };
 
 void frame_feed(struct frame_reader *reader, const void *bytes, size_t length);

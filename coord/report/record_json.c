@@ -16,10 +16,10 @@ static json_t *moment(time_t when)
     return json_string(text);
 }
 
-static const char *average_name(const struct job *job)
+static const char *average_name(enum average average)
 {
     static const char *const names[] = {"rank0", "avg", "min", "max"};
-    return names[job->average];
+    return names[average];
 }
 
 json_t *record_json_command(const struct job *job)
@@ -43,7 +43,7 @@ static json_t *pack_job(const struct job *job)
                   "step_factor", (json_int_t)job->step_factor, "cycles", job->cycles, "type",
                   job->type == JOB_ALL ? "all" : datatypes[job->type].name, "op",
                   job->op == JOB_ALL ? "all" : op_names[job->op], "root", job->root, "average",
-                  average_name(job), "threads", job->threads, "gpus", job->gpus, "local",
+                  average_name(job->average), "threads", job->threads, "gpus", job->gpus, "local",
                   job->local, "net", job->net.text, "env", job->env);
     method_pack(&job->method, object);
     if (job->split.operator)
@@ -118,7 +118,7 @@ static json_t *pack_sweep(const struct record *record, size_t index)
         json_array_append_new(rows, pack_row(record->job, &sweep->rows[i]));
     return json_pack("{s:s, s:i, s:i, s:s, s:I, s:b, s:f, s:f, s:o, s:I, s:o}", "collective",
                      collectives[sweep->collective].name, "ranks", sweep->ranks, "groups",
-                     sweep->groups, "average", average_name(record->job), "max_bytes",
+                     sweep->groups, "average", average_name(sweep->average), "max_bytes",
                      (json_int_t)sweep->max_bytes, "complete", sweep->complete, "avg_busbw",
                      record_avg_busbw(sweep), "max_busbw", sweep->max_busbw, "wrong",
                      known(sweep->wrong), "rows_omitted",

@@ -149,13 +149,10 @@ void blame_conclude(const struct blame *blame, struct record *record)
             json_object_set_new(by_message, fault->message, json_array());
         json_array_append_new(json_object_get(by_message, fault->message),
                               json_integer((json_int_t)i));
-        /* Those who only lost a peer are witnesses. */
-        if (fault->host != UNKNOWN && fault->kind != FAULT_PEER)
+        if (fault->host != UNKNOWN)
             *APPEND(error->hosts.indices, error->hosts.count) = fault->host;
     }
     error->host = error->hosts.count ? error->hosts.indices[0] : UNKNOWN;
-    if (first->kind == FAULT_PEER)
-        error->rank = UNKNOWN;
     blame_sort_hosts(&error->hosts);
 
     struct text_builder lines;

@@ -5,7 +5,7 @@
 
 /* Each kind can be the effect of any later one, so only the last kind present is reported. */
 enum fault_kind {
-    FAULT_PEER,  /* a worker lost another */
+    FAULT_PEER,  /* a worker lost, or could not reach, another */
     FAULT_HANG,  /* a deadline passed */
     FAULT_ERROR, /* a worker reported an error, or the job does not suit the hosts */
     FAULT_DEATH, /* a worker crashed or was stopped */

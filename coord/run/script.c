@@ -219,6 +219,18 @@ static void make_ids(struct script *script, int64_t now)
     script->next = connect_groups;
 }
 
+static int hosts_spanned(const struct record *record, const struct group *group)
+{
+    bool *seen = xcalloc(record->job->host_count, sizeof(bool));
+    int hosts = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        hosts += !seen[group->members[i]->host];
+        seen[group->members[i]->host] = true;
+    }
+    free(seen);
+    return hosts;
+}
+
 static void begin_sweep(struct script *script, int64_t now)
 {
     const struct roster *roster = &script->roster;
@@ -251,6 +263,8 @@ static void begin_sweep(struct script *script, int64_t now)
                        .ranks = (int)roster->groups[0].count,
                        .groups = (int)roster->group_count,
                        .max_bytes = roster->max_bytes,
+                       .hosts = hosts_spanned(record, &roster->groups[0]),
+                       .average = job->average,
                        .wrong = UNKNOWN};
     show(script, NEWS_SWEEP_BEGAN);
     make_ids(script, now);

@@ -22,7 +22,7 @@ def assert_blames(run, host, rank, *words):
     assert run.record["status"] == "error"
     assert (error["host"], error["rank"]) == (host, rank), run.stderr
     assert [line for line in run.stderr.splitlines() if line.startswith("muster: ")
-            and "last lines" not in line and "warning" not in line] == \
+            and "last lines" not in line and not line.startswith("muster: warning")] == \
         ["muster: " + error["message"]]
     for word in words:
         assert word in error["message"]

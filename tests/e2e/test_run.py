@@ -167,7 +167,7 @@ def test_an_agent_is_flat_after_a_thousand_runs(lab):
 
     # ASan keeps freed memory, is slow to start, and looks for leaks itself.
     sanitized = "ASAN_OPTIONS" in lab.env
-    descriptors = agent.descriptors
     memory = use_after(10 if sanitized else 50)
+    descriptors = agent.descriptors
     assert use_after(10 if sanitized else 950) - memory < 128 or sanitized
     agent.wait_for(lambda: agent.descriptors <= descriptors, "descriptors to close")
