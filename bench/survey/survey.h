@@ -1,0 +1,60 @@
+/* A host's hardware and set-up. A worker gathers them, so that a wedged driver cannot wedge an
+ * agent. Nothing here needs privileges or starts CUDA, and what cannot be read is left out: an
+ * absent key means "unknown", never "fine". The keys are part of the record and the wire.
+ *
+ *   driver       "550.54.15"
+ *   cuda         12040, the newest CUDA that the driver runs
+ *   nvml_error   why NVML gave nothing, on a host that has NVML or an NVIDIA GPU
+ *   nccl         {version: 22809, cuda: 13000 (what it was built for), path}, or {error}
+ *   gpus         those that NVML has, whatever CUDA_VISIBLE_DEVICES says:
+ *     name, uuid ("GPU-..."), serial, bus ("0000:1a:00.0")
+ *     processes    how many compute on it
+ *     pcie         a link, as below
+ *     nvlinks, nvlinks_up
+ *     fabric       "ready", "waiting" (for the fabric manager) or "failed"; absent if it has none
+ *     error        why NVML cannot open it; it then has no other key
+ *   lost_gpus    the bus ids of NVIDIA GPUs that are on the PCI bus but that NVML lacks
+ *   rdma         a port each, in order of name; [] if there is none:
+ *     name ("mlx5_0"), port (1), guid, firmware, netdev, bus, model ("15b3:1021"), pcie
+ *     state        "active", "down", "init" or "armed"
+ *     gbps         its rate, a number; meaningless unless it is active
+ *     layer        "InfiniBand", "Ethernet" (RoCE or iWARP) or "EFA"
+ *     gids         the first few, as "INDEX GID", with " v1" or " v2" after those of RoCE
+ *     near_gpu     true if it shares a PCIe switch with a GPU
+ *     twin         the name of an earlier device on the same cable (Socket Direct, GB10)
+ *     no_access    true if its file in /dev/infiniband is missing or forbidden
+ *   peer_memory  what could give GPUDirect RDMA: a module's name, "dma-buf" or "none"
+ *   acs          "on" if a PCIe switch above a GPU redirects peer traffic, or "off"
+ *   iommu        "off", "passthrough" or "translated"
+ *   virtual      true in a virtual machine
+ *   memlock      the locked-memory limit in bytes; -1 for none
+ *   shm, shm_free  bytes in /dev/shm
+ *   interfaces   those that are up, but for loopback and ports without an address:
+ *     name, mbps, mtu, addresses (["10.0.0.7/24"])
+ *     kind         "ethernet", "infiniband", "wifi", "bond", "vlan", "bridge", "veth" or "virtual"
+ *   counters     as survey_counters gives them
+ *
+ * A PCIe link is {gen, width} as it is now, {max_gen, max_width} of the device, and {slot_gen,
+ * slot_width} of the port above it. */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/error.h"
+
+/* `root` is "" or a folder with a recorded sys/, proc/ and dev/. Call it before any worker of the
+ * run has a CUDA context, which would count among `processes`. */
+NEVER_NULL json_t *survey_host(const char *root);
+
+/* {"mlx5_0:1": {"symbol_error": 3}}: the error and pause counters of each active RDMA port. Those
+ * at zero are left out, and one that could not be read is null. A pause counter has "pause" in its
+ * name. */
+NEVER_NULL json_t *survey_counters(const char *root);
+
+/* Returns a port on that numeric address which takes connections for as long as the process lives,
+ * or -1. */
+int survey_listen(const char *address, struct error *err);
+
+/* Connects to every {"address", "port"} at once, for 3 s at most. Returns an array with, for each,
+ * null or a short reason that names ADDR:PORT. */
+NEVER_NULL json_t *survey_reach(const char *own_address, const json_t *targets);

@@ -1,0 +1,30 @@
+/* What a host's facts (bench/survey/survey.h) say about its GPUs and compute NICs. */
+#pragma once
+
+#include "coord/record.h"
+
+enum { HARDWARE_MOST_NICS = 64 };
+
+/* The texts point into the facts, and are as the host sent them. */
+struct hardware_nic {
+    const char *name; /* "mlx5_0" */
+    int port;
+    bool active;
+    double gbps;         /* 0 unless it is active and its rate is known */
+    const json_t *facts; /* its entry in "rdma" */
+};
+
+struct hardware {
+    bool known;            /* false where the host has no facts; all else is then 0 or "" */
+    int gpus;              /* that NVML can open */
+    const char *gpu_model; /* the first one's name, such as "NVIDIA H100 80GB HBM3" */
+
+    /* The RDMA ports that are there to carry collectives, rather than storage or management, each
+     * cable once, whatever NCCL_IB_HCA says. Those that are down may never have been cabled. */
+    struct hardware_nic nics[HARDWARE_MOST_NICS];
+    int nic_count, active_nics;
+    double best_gbps, total_gbps;
+    const char *layer; /* theirs: "InfiniBand", "Ethernet" or "EFA" */
+};
+
+void hardware_read(const struct record_host *host, struct hardware *hardware);
