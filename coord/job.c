@@ -44,6 +44,9 @@ void job_free(struct job *job)
     }
     for (size_t i = 0; i < job->remark_count; i++)
         free(job->remarks[i].message);
+    for (size_t i = 0; i < job->input_count; i++)
+        free(job->inputs[i]);
+    free(job->inputs);
     free(job->command);
     free(job->hosts);
     free(job->process_hosts);

@@ -21,6 +21,8 @@ _muster_value() {
         ;;
     HOSTS) action='hostname' ;;
     NAME* | VALUE) action='export' ;;
+    COLLECTIVE) choices=${collectives/ all / } ;;
+    PEAK) choices=auto ;;
     TYPE) choices=$(_muster_section Types) ;;
     *\|*) choices=${1//|/ } ;;
     esac
@@ -28,6 +30,7 @@ _muster_value() {
 
 _muster() {
     local current=$2 previous=$3 help collectives word options side=Launch action='' choices=''
+    local taken='' own=''
     local -a row
     help=$("${1/#\~/$HOME}" --help 2>/dev/null) || return
     collectives=$(_muster_section Collectives | tr '\n' ' ')
@@ -40,8 +43,16 @@ _muster() {
         word=${word##*[/,]}
         [[ $collectives == *" ${word%_perf*} "* && $word ]] && side=Sweep
     done
-    options=$(_muster_options Options, "$side")
-    ((COMP_CWORD == 2)) && options+=$'\n'$(_muster_options Commands)
+    # A command takes some of the options of a run, and may have its own.
+    if ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[1]} != *[^a-z]* ]]; then
+        taken=$(_muster_section "Of .* muster ${COMP_WORDS[1]} takes")
+    fi
+    if [[ $taken ]]; then
+        side=Launch
+        own=$(_muster_options "Only muster ${COMP_WORDS[1]} takes")
+    fi
+    options=$(_muster_options Options, "$side")$'\n'$own
+    [[ $COMP_CWORD == 2 && ! $taken ]] && options+=$'\n'$(_muster_options Commands)
 
     while read -ra row; do
         for word in "${row[@]}"; do
@@ -53,14 +64,18 @@ _muster() {
     done <<<"$options"
 
     local listed=''
-    if [[ $current == -* || $side == Sweep ]]; then
+    if [[ $taken && $current != -* && $(_muster_options Commands) == *"${COMP_WORDS[1]} [FILE"* ]]; then
+        _muster_value FILE
+    elif [[ $taken ]]; then
+        choices=$(tr ' ' '\n' <<<"$taken $own" | grep '^-')
+    elif [[ $current == -* || $side == Sweep ]]; then
         choices=$(tr ' ' '\n' <<<"$options" | grep '^-')
     else
         choices=$collectives
         ((COMP_CWORD == 1)) && choices+=$(_muster_options Commands | cut -d ' ' -f 1)
         [[ $current == *,* ]] && listed=${current%,*},
     fi
-    mapfile -t COMPREPLY < <(compgen -P "$listed" -W "$choices" -- "${current#"$listed"}")
+    mapfile -t COMPREPLY < <(compgen ${action:+-A "$action"} -P "$listed" -W "$choices" -- "${current#"$listed"}")
 }
 
 complete -F _muster muster

@@ -90,6 +90,15 @@ static void note_ignored(struct request *request)
     free(names);
 }
 
+static int settle_judgement(struct job *job, struct error *err)
+{
+    if (job->peak.kind == PEAK_AUTO && !job->diagnose)
+        return error_set(err, "--peak auto needs the hosts' facts, which --no-diagnose turns off: "
+                              "drop that, or give the peak, as in --peak 8x200G");
+    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !job->min_busbw;
+    return 0;
+}
+
 static int parse_run(struct request *request, char *const *words, struct error *err)
 {
     struct job *job = request->job;
@@ -102,9 +111,9 @@ static int parse_run(struct request *request, char *const *words, struct error *
         return error_set(err, "--json and -J write different formats, and need different files");
     note_ignored(request);
     if (refuse_copies(request, err) || perf_options_settle(request, err) ||
-        variables_settle(request, err))
+        settle_judgement(job, err) || variables_settle(request, err) || layout_settle(request, err))
         return -1;
-    return layout_settle(request, err);
+    return variables_choose_ring(request, err);
 }
 
 static int parse(struct request *request, char *const *words, struct error *err)
@@ -116,6 +125,7 @@ static int parse(struct request *request, char *const *words, struct error *err)
     if (!command)
         return parse_run(request, words, err);
     bool wants_help = words[2] && (strcmp(words[2], "--help") == 0 || strcmp(words[2], "-h") == 0);
+    request->command = command;
     request->action = wants_help ? CLI_HELP : command->action;
     return wants_help ? 0 : command->parse(request, words + 2, err);
 }

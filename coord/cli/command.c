@@ -3,6 +3,12 @@
 
 #include <string.h>
 
+#include "coord/cli/layout.h"
+#include "coord/cli/selection.h"
+#include "coord/cli/variables.h"
+#include "coord/cli/word.h"
+#include "proto/limits.h"
+
 static int parse_keygen(struct request *request, char *const *words, struct error *err)
 {
     if (!words[0] || words[1] || !*words[0] || *words[0] == '-')
@@ -11,9 +17,83 @@ static int parse_keygen(struct request *request, char *const *words, struct erro
     return 0;
 }
 
+/* Options and other words may come in any order, until `--`. The others go to job->inputs. */
+static int read_words(struct request *request, char *const *words, struct error *err)
+{
+    struct job *job = request->job;
+    bool options_ended = false;
+    for (int taken; *words && request->action == request->command->action; words += taken) {
+        taken = 1;
+        if (options_ended || **words != '-' || !(*words)[1])
+            *APPEND(job->inputs, job->input_count) = xstrdup(*words);
+        else if (strcmp(*words, "--") == 0)
+            options_ended = true;
+        else if ((taken = option_take(request, OPTION_COMMAND, words, err)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int parse_hosts(struct request *request, char *const *words, struct error *err)
+{
+    if (read_words(request, words, err))
+        return -1;
+    if (request->action != CLI_HOSTS)
+        return 0;
+    if (request->job->input_count)
+        return error_set(err,
+                         "unexpected '%.80s': name hosts with -H, as in `muster hosts -H a,b`, "
+                         "or with --hostfile",
+                         request->job->inputs[0]);
+    return variables_settle(request, err) ? -1 : layout_list_hosts(request, err);
+}
+
+static int parse_explain(struct request *request, char *const *words, struct error *err)
+{
+    struct job *job = request->job;
+    if (read_words(request, words, err))
+        return -1;
+    if (request->action != CLI_EXPLAIN)
+        return 0;
+    if (!job->input_count)
+        *APPEND(job->inputs, job->input_count) = xstrdup("-");
+    for (size_t i = 0; i < job->input_count; i++)
+        if (!*job->inputs[i])
+            return error_set(err, "an empty word is not the name of a file");
+    return 0;
+}
+
+static int set_collective(const struct option_use *use, struct error *err)
+{
+    struct job *job = use->request->job;
+    job->collective_count = 0;
+    if (selection_parse(job, use->value, err))
+        return -1;
+    return job->collective_count == 1 ? 0 : error_set(err, "expected one collective");
+}
+
+static int set_ranks(const struct option_use *use, struct error *err)
+{
+    return word_to_int(use->value, 1, LIMIT_RANKS, &use->request->job->stated_ranks, err);
+}
+
+static const struct option_row explain_options[] = {
+    {"--collective", "COLLECTIVE", "The collective, where the output does not say",
+     .handle = set_collective},
+    {"--ranks", "N", "The number of ranks, where the output does not say", .handle = set_ranks},
+    {0},
+};
+
 const struct command commands[] = {
+    {"hosts", NULL, "Show every host's GPUs, network and set-up, and what is wrong with them",
+     CLI_HOSTS, parse_hosts,
+     .borrowed = "-H --hostfile --local --port --key --net --wait --host-timeout --setup-timeout "
+                 "--json --dry-run -h --machinefile -f -hosts -x --unset-env -genv"},
+    {"explain", "[FILE...]", "Judge saved output of nccl-tests, or an NCCL log (standard input)",
+     CLI_EXPLAIN, parse_explain, .borrowed = "--peak --min-busbw --json -h",
+     .options = explain_options},
     {"keygen", "FILE", "Write a new key for the agents and their coordinators", CLI_KEYGEN,
-     parse_keygen},
+     .parse = parse_keygen},
     {0},
 };
 
@@ -23,4 +103,14 @@ const struct command *command_find(const char *name)
         if (strcmp(name, command->name) == 0)
             return command;
     return NULL;
+}
+
+bool command_borrows(const struct command *command, const struct option_row *row)
+{
+    const char *list = command->borrowed ?: "";
+    size_t wanted = strcspn(row->names, " ");
+    for (size_t length; (length = strcspn(list, " ")); list += length + !!list[length])
+        if (length == wanted && strncmp(list, row->names, length) == 0)
+            return true;
+    return false;
 }

@@ -67,6 +67,23 @@ static void print_ignored(FILE *out)
     fputc('\n', out);
 }
 
+static void print_command_options(FILE *out, const struct command *command)
+{
+    const struct option_row *tables[] = {own_options, mpirun_options};
+    int column = 0;
+    fprintf(out, "\nOf the options above, muster %s takes:", command->name);
+    for (size_t i = 0; i < ARRAY_LEN(tables); i++)
+        for (const struct option_row *row = tables[i]; row->names; row++)
+            if (command_borrows(command, row))
+                column = print_words(out, column, row->names);
+    fputc('\n', out);
+    if (!command->options)
+        return;
+    char *heading = xasprintf("Only muster %s takes", command->name);
+    print_options(out, heading, command->options);
+    free(heading);
+}
+
 void cli_print_help(FILE *out)
 {
     fputs("Usage: muster [launch options] COLLECTIVE[,COLLECTIVE...] [sweep options]\n"
@@ -87,6 +104,9 @@ void cli_print_help(FILE *out)
                   mpirun_options);
     print_options(out, "Sweep options, after the collective", perf_options);
     print_ignored(out);
+    for (const struct command *command = commands; command->name; command++)
+        if (command->borrowed)
+            print_command_options(out, command);
     fputs("\nVariables, from the environment or -x:\n", out);
     for (const struct tests_env_variable *row = tests_env_variables; row->name; row++)
         print_entry(out, row->name, NULL, row->help);

@@ -215,3 +215,30 @@ int layout_settle(struct request *request, struct error *err)
     }
     return check_ranks(request, err) ? -1 : check_groups(request->job, err);
 }
+
+static int keep_listed_hosts(struct request *request, const struct hostlist *list,
+                             struct error *err)
+{
+    int *counts = xcalloc(list->count, sizeof(*counts));
+    bool line_has_port = false;
+    for (size_t i = 0; i < list->count; i++) {
+        counts[i] = list->hosts[i].slots;
+        line_has_port |= counts[i] && list->hosts[i].port;
+    }
+    keep_busy_hosts(request, list, counts);
+    free(counts);
+    if (!request->job->host_count)
+        return error_set(err, "every host has 0 slots, which leaves it out");
+    settle_local(request, line_has_port);
+    leave_uncounted(request->job);
+    warn_of_interface(request);
+    return 0;
+}
+
+int layout_list_hosts(struct request *request, struct error *err)
+{
+    struct hostlist list = {0};
+    bool failed = allocation_find(request, &list, err) || keep_listed_hosts(request, &list, err);
+    hostlist_free(&list);
+    return failed ? -1 : 0;
+}

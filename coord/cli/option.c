@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/cli/command.h"
 #include "coord/cli/word.h"
 #include "proto/text.h"
 
@@ -91,23 +92,58 @@ static bool has_name(const struct option_row *row, const char *typed, enum match
 static const struct option_row *find(const struct option_row *row, const char *typed,
                                      enum match match)
 {
-    for (; row->names; row++)
+    for (; row && row->names; row++)
         if (has_name(row, typed, match))
             return row;
     return NULL;
 }
 
-static const struct option_row *find_on_side(enum option_side side, const char *typed)
+static const struct option_row *find_in_run(enum option_side side, const char *typed)
 {
     enum match match = side == OPTION_BEFORE ? ANY_DASHES : EXACT;
     const struct option_row *row = find(own_options, typed, match);
     return row ? row : find(side == OPTION_BEFORE ? mpirun_options : perf_options, typed, match);
 }
 
+static const struct option_row *find_on_side(const struct request *request, enum option_side side,
+                                             const char *typed)
+{
+    if (side != OPTION_COMMAND)
+        return find_in_run(side, typed);
+    const struct option_row *row = find_in_run(OPTION_BEFORE, typed);
+    return row && command_borrows(request->command, row)
+               ? row
+               : find(request->command->options, typed, ANY_DASHES);
+}
+
+static int refuse_with_guess(const struct word_guess *guess, struct error *err)
+{
+    if (guess->best[0])
+        return error_set(err, "unknown option %s (did you mean %s?)", guess->typed, guess->best);
+    return error_set(err, "unknown option %s (see muster --help)", guess->typed);
+}
+
+static int refuse_in_command(const struct command *command, const char *name, struct error *err)
+{
+    if (find_in_run(OPTION_BEFORE, name) || find_in_run(OPTION_AFTER, name))
+        return error_set(err, "%s does not apply to muster %s (see muster --help)", name,
+                         command->name);
+    struct word_guess guess = {.typed = name};
+    word_guess_among(&guess, command->borrowed);
+    for (const struct option_row *row = command->options; row && row->names; row++)
+        word_guess_among(&guess, row->names);
+    return refuse_with_guess(&guess, err);
+}
+
 static int refuse_unknown(const struct request *request, enum option_side side, const char *name,
                           struct error *err)
 {
     char letter[] = {name[0], name[1], '\0'};
+    for (const struct command *command = commands; command->name; command++)
+        if (find(command->options, name, EXACT))
+            return error_set(err, "%s is an option of muster %s alone", name, command->name);
+    if (side == OPTION_COMMAND)
+        return refuse_in_command(request->command, name, err);
     if (side == OPTION_AFTER && find(mpirun_options, name, ANY_DASHES))
         return error_set(err,
                          request->is_link ? "%s is a launch option: use muster for those"
@@ -122,9 +158,7 @@ static int refuse_unknown(const struct request *request, enum option_side side, 
     for (size_t i = 0; i < ARRAY_LEN(tables); i++)
         for (const struct option_row *row = tables[i]; row->names; row++)
             word_guess_among(&guess, row->names);
-    if (guess.best[0])
-        return error_set(err, "unknown option %s (did you mean %s?)", name, guess.best);
-    return error_set(err, "unknown option %s (see muster --help)", name);
+    return refuse_with_guess(&guess, err);
 }
 
 /* -g8 is -g 8. Before the collective only numbers are joined so, or -npp would be -n pp. After
@@ -135,7 +169,7 @@ static bool is_joined(enum option_side side, const char *word, const char *name)
         return false;
     if (word[1] == 'H')
         return true;
-    if (side == OPTION_BEFORE)
+    if (side != OPTION_AFTER)
         return word_is_digits(word + 2);
     return !find(mpirun_options, name, ANY_DASHES) && !find(own_options, name, ANY_DASHES) &&
            !find(perf_options, name, ANY_DASHES);
@@ -149,7 +183,7 @@ static int identify(struct option_use *use, enum option_side side, const char *w
     snprintf(name, LONGEST_NAME + 1, "%.*s", (int)length, word);
     use->name = name;
     use->value = word[length] ? word + length + 1 : NULL;
-    if ((use->row = find_on_side(side, name)))
+    if ((use->row = find_on_side(use->request, side, name)))
         return 0;
     if (side == OPTION_AFTER && text_starts(name, "--") && name[2] &&
         (use->row = find(perf_options, name, ABBREVIATED))) {
@@ -159,7 +193,7 @@ static int identify(struct option_use *use, enum option_side side, const char *w
                      : 0;
     }
     char letter[] = {word[0], word[1], '\0'};
-    if (is_joined(side, word, name) && (use->row = find_on_side(side, letter)) &&
+    if (is_joined(side, word, name) && (use->row = find_on_side(use->request, side, letter)) &&
         use->row->values) {
         name[2] = '\0';
         use->value = word + 2;

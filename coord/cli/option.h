@@ -41,7 +41,7 @@ option_handler option_set_true, option_set_bool, option_set_int, option_set_size
 /* Handlers of own_options, which the launchers spell in other ways too. */
 option_handler option_add_hosts, option_set_hostfile, option_ask_version;
 
-enum option_side { OPTION_BEFORE, OPTION_AFTER };
+enum option_side { OPTION_BEFORE, OPTION_AFTER, OPTION_COMMAND };
 
 /* Applies the option at words[0], where a NULL ends the words. Returns how many it took, or -1. */
 int option_take(struct request *request, enum option_side side, char *const *words,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "coord/cli/option.h"
+#include "coord/cli/peak.h"
 #include "coord/cli/word.h"
 
 int option_add_hosts(const struct option_use *use, struct error *err)
@@ -54,6 +55,23 @@ static int set_net(const struct option_use *use, struct error *err)
     return 0;
 }
 
+static int set_peak(const struct option_use *use, struct error *err)
+{
+    return peak_parse(use->value, &use->request->job->peak, err);
+}
+
+static int set_min_busbw(const struct option_use *use, struct error *err)
+{
+    return peak_parse_busbw(use->value, &use->request->job->min_busbw, err);
+}
+
+static int set_no_diagnose(const struct option_use *use, struct error *err)
+{
+    (void)err;
+    use->request->job->diagnose = false;
+    return 0;
+}
+
 static int ask_help(const struct option_use *use, struct error *err)
 {
     (void)err;
@@ -86,6 +104,11 @@ const struct option_row own_options[] = {
      option_set_seconds, OPTION_SETS(host_timeout), .min = 1},
     {"--setup-timeout", "SECONDS", "Deadline for CUDA start-up, communicator set-up and teardown",
      option_set_seconds, OPTION_SETS(setup_timeout)},
+    {"--peak", "PEAK", "Grade the best busbw against 200 (GB/s), 8x200G (NICs x Gb/s) or auto",
+     .handle = set_peak},
+    {"--min-busbw", "GB/S", "Fail if the best busbw is under this", .handle = set_min_busbw},
+    {"--no-diagnose", NULL, "Read neither NCCL's log nor the hosts' facts and counters",
+     .handle = set_no_diagnose},
     {"--json", "FILE", "Write the record; - is stdout, and replaces the table", option_set_path,
      OPTION_SETS(json_path)},
     {"--log-dir", "DIR", "Save each rank's log here", option_set_path, OPTION_SETS(log_dir)},

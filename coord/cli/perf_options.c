@@ -180,6 +180,12 @@ int perf_options_settle(struct request *request, struct error *err)
 {
     struct job *job = request->job;
     struct method *method = &job->method;
+    if (method->graph_launches && method->null_stream)
+        return error_set(err,
+                         "-G cannot go with -y 1: the null stream cannot be captured in a graph");
+    if (method->graph_launches && method->blocking && method->blocking != BLOCKING_ITERATION)
+        return error_set(err, "-G cannot go with -z %d: nothing can wait inside a graph",
+                         method->blocking);
     if (method->graph_launches)
         turn_off(request, &method->per_iter, "-I cannot time the iterations of a CUDA graph (-G)");
     if (method->graph_launches && method->blocking == BLOCKING_ITERATION)

@@ -9,7 +9,8 @@ struct request {
     struct job *job;
     char *const *env;
     enum cli_action action;
-    bool is_link; /* started under the name of an nccl-tests program */
+    const struct command *command; /* NULL for a run */
+    bool is_link;                  /* started under the name of an nccl-tests program */
 
     struct hostlist listed; /* -H */
     const char *hostfile, *default_hostfile;

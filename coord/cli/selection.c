@@ -34,8 +34,8 @@ bool selection_is_perf(const char *path)
 static int refuse(const char *path, const struct stem *stem, struct error *err)
 {
     if (strcmp(stem->text, "hostname") == 0)
-        return error_set(err, "Muster runs no programs, so not hostname. `muster hosts` is planned "
-                              "for that and is not in this release; `muster --dry-run ... "
+        return error_set(err, "Muster runs no programs, so not hostname. `muster hosts -H HOSTS` "
+                              "shows which hosts answer and what they have; `muster --dry-run ... "
                               "all_reduce` shows where the ranks would go");
     struct word_guess guess = {.typed = stem->text};
     for (int i = 0; i < COLLECTIVE_COUNT; i++)

@@ -154,3 +154,26 @@ int variables_settle_host(struct request *request, json_t *env, struct error *er
         return -1;
     return check_totals(request, env, err);
 }
+
+int variables_choose_ring(struct request *request, struct error *err)
+{
+    struct job *job = request->job;
+    bool uses_nccl = strcmp(job->backend, "auto") == 0 || strcmp(job->backend, "nccl") == 0;
+    /* An empty value is a choice too: that of leaving it to NCCL. */
+    bool chosen = json_object_get(job->env, "NCCL_ALGO");
+    for (size_t i = 0; i < job->host_count; i++)
+        chosen |= json_object_get(job->hosts[i].env, "NCCL_ALGO") != NULL;
+    if (job->peak.kind == PEAK_NONE || job->host_count < 2 || !uses_nccl || chosen)
+        return 0;
+    if (variables_set(job->env, "NCCL_ALGO", "Ring", err))
+        return -1;
+    request_note(request, "ring-forced",
+                 "setting NCCL_ALGO=Ring, so that busbw measures the network for --peak "
+                 "(-x NCCL_ALGO= leaves the choice to NCCL)");
+    request->env_bytes = total_bytes(job->env);
+    for (size_t i = 0; i < job->host_count; i++)
+        if ((!i || job->hosts[i].env != job->hosts[i - 1].env) &&
+            check_totals(request, job->hosts[i].env, err))
+            return -1;
+    return 0;
+}

@@ -13,3 +13,7 @@ int variables_export(struct request *request, const char *word, struct error *er
 int variables_settle(struct request *request, struct error *err);
 /* Then the same for those on a line of the hostfile. */
 int variables_settle_host(struct request *request, json_t *env, struct error *err);
+
+/* Once the hosts are known: sets NCCL_ALGO=Ring where a peak needs it and the user has not chosen.
+ */
+int variables_choose_ring(struct request *request, struct error *err);

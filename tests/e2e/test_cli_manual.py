@@ -42,6 +42,7 @@ def complete(lab, line):
 
 def test_the_manual_has_exactly_the_options(help_text):
     assert manual_options("OPTIONS") == help_options(help_text, "Options")
+    assert manual_options("COMMANDS") == help_options(help_text, "Only")
     assert manual_options("SWEEP OPTIONS") == help_options(help_text, "Sweep")
     assert manual_options("LAUNCH OPTIONS") == \
         help_options(help_text, "Launch") | help_options(help_text, "Ignored")
@@ -61,7 +62,7 @@ def test_completion_offers_each_sides_options(lab, help_text):
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("", COLLECTIVES + ["all", "keygen"]),
+    ("", COLLECTIVES + ["all", "hosts", "explain", "keygen"]),
     ("--local red", ["reduce", "reduce_scatter"]),
     ("gather,br", ["gather,broadcast"]),
     ("reduce -d ", TYPES + ["all"]),
@@ -70,6 +71,13 @@ def test_completion_offers_each_sides_options(lab, help_text):
     ("-f ke", ["key"]),
     ("reduce -f ke", []),
     ("keygen ke", ["key"]),
+    ("--peak ", ["auto"]),
+    ("hosts --p", ["--port"]),
+    ("hosts --hostfile ke", ["key"]),
+    ("explain ke", ["key"]),
+    ("explain key ke", ["key"]),
+    ("explain --", ["--peak", "--min-busbw", "--json", "--help", "--collective", "--ranks"]),
+    ("explain --collective ", COLLECTIVES),
     ("--log-dir ", ["output"]),
     ("-x USE", ["USER"]),
     ("-genv USE", ["USER"]),
