@@ -6,6 +6,8 @@
 #include <sys/queue.h>
 
 #include "agent/logbook.h"
+#include "agent/sieve.h"
+#include "proto/digest.h"
 #include "proto/limits.h"
 #include "proto/message.h"
 #include "proto/text.h"
@@ -23,6 +25,7 @@ struct crew_worker {
     uint64_t order;      /* the order that it has yet to answer, or 0 */
     bool hung_up;        /* before it was killed, so it is dying of something else */
     int64_t kill_expiry; /* 0 until it is killed */
+    struct sieve sieve;
     struct logbook_tail tail;
     int64_t lines_dropped;
 };
@@ -36,6 +39,7 @@ struct crew {
     uint64_t orders;
     json_t *replies; /* not yet sent */
     struct logbook_ration ration;
+    json_t *digest; /* NULL unless the holder wants one */
 };
 
 struct crew *crew_new(const struct agent_io *io, const struct policy *policy, char *const *env)
@@ -60,6 +64,7 @@ void crew_free(struct crew *crew)
         free_worker(worker);
     }
     json_decref(crew->replies);
+    json_decref(crew->digest);
     free(crew);
 }
 
@@ -70,6 +75,8 @@ void crew_report_to(struct crew *crew, void *link)
         worker->current = false;
     json_array_clear(crew->replies);
     crew->ration = (struct logbook_ration){0};
+    json_decref(crew->digest);
+    crew->digest = NULL;
     crew->link = link;
 }
 
@@ -118,13 +125,15 @@ static int check_room(struct crew *crew, int id, int device, const char *numberi
     return 0;
 }
 
-static int spawn_one(struct crew *crew, json_t *entry, char **env, struct error *err)
+static int spawn_one(struct crew *crew, json_t *entry, char **env, const struct sieve *sieve,
+                     struct error *err)
 {
     int id, device;
     if (json_unpack(entry, "{s:i, s:i}", "worker", &id, "device", &device))
         return error_set(err, "malformed spawn message");
     struct crew_worker *worker = xcalloc(1, sizeof(*worker));
     *worker = (struct crew_worker){.crew = crew, .id = id, .device = device, .current = true};
+    worker->sieve = *sieve;
     worker->numbering =
         xasprintf("%s %s", lookup(env, "CUDA_VISIBLE_DEVICES="), lookup(env, "CUDA_DEVICE_ORDER="));
     if (check_room(crew, id, device, worker->numbering, err) == 0)
@@ -148,9 +157,14 @@ int crew_spawn(struct crew *crew, json_t *message, struct error *err)
     json_decref(withheld);
     if (!env)
         return -1;
+    struct sieve sieve = {0};
+    if (json_is_true(json_object_get(message, "digest"))) {
+        sieve = sieve_open(&env);
+        crew->digest = crew->digest ?: json_object();
+    }
     int result = 0;
     for (size_t i = 0; i < json_array_size(list) && !result; i++)
-        result = spawn_one(crew, json_array_get(list, i), env, err);
+        result = spawn_one(crew, json_array_get(list, i), env, &sieve, err);
     policy_free_env(env);
     return result;
 }
@@ -173,6 +187,8 @@ int crew_order(struct crew *crew, json_t *message, struct error *err)
         json_t *order = json_copy(common);
         json_object_update(order, json_array_get(each, i));
         json_object_set_new(order, "device", json_integer(worker->device));
+        worker->sieve.leads |=
+            json_is_integer(json_object_get(order, "rank")) && message_int(order, "rank") == 0;
         worker->order = crew->orders;
         crew->io->tell(worker->process, order);
         json_decref(order);
@@ -265,6 +281,11 @@ json_t *crew_list_stuck(const struct crew *crew, int64_t now)
     return list;
 }
 
+json_t *crew_digest(struct crew *crew)
+{
+    return json_object_size(crew->digest) ? json_deep_copy(crew->digest) : NULL;
+}
+
 static void report_failure(struct crew_worker *worker, const char *cause, const char *text)
 {
     struct worker_view view;
@@ -291,6 +312,8 @@ void crew_worker_replied(struct crew_worker *worker, json_t *reply, size_t bytes
     worker->order = 0;
     report_dropped_lines(worker);
     if (json_object_get(reply, "error")) {
+        if (crew->digest)
+            digest_line(crew->digest, message_text(reply, "error"));
         report_failure(worker, json_is_true(json_object_get(reply, "induced")) ? "peer" : "error",
                        message_text(reply, "error"));
         return;
@@ -305,18 +328,50 @@ void crew_worker_replied(struct crew_worker *worker, json_t *reply, size_t bytes
     send_replies(crew);
 }
 
-void crew_worker_wrote(struct crew_worker *worker, bool to_stderr, json_t *lines, size_t bytes,
-                       int64_t now)
+/* Adds to `shown` what the user is to see of the line. Returns the bytes that were hidden. */
+static size_t read_line(struct crew_worker *worker, bool to_stderr, json_t *line, json_t *shown)
+{
+    const char *text = json_string_value(line);
+    struct logline parts = logline_split(text);
+    bool spaced = false;
+    const char *passed = to_stderr ? text : sieve_pass(&worker->sieve, text, &parts, &spaced);
+    if (worker->crew->digest)
+        digest_line(worker->crew->digest, text);
+    if (*text && (passed == text || parts.level == LOG_LEVEL_WARN))
+        logbook_remember(&worker->tail, line,
+                         parts.level == LOG_LEVEL_INFO || parts.level == LOG_LEVEL_TRACE);
+    if (!passed)
+        return json_string_length(line);
+    if (spaced)
+        json_array_append_new(shown, json_string(""));
+    json_array_append_new(shown, passed == text ? json_incref(line) : json_string(passed));
+    return 0;
+}
+
+static void relay(struct crew_worker *worker, bool to_stderr, json_t *lines, size_t bytes,
+                  int64_t now)
 {
     struct crew *crew = worker->crew;
-    if (!worker->current)
-        return;
-    logbook_remember(&worker->tail, lines);
     if (logbook_admit(&crew->ration, bytes, crew->io->backlog(crew->link), now))
         report(crew, message_new(MESSAGE_LOG, "{s:i, s:i, s:b, s:O}", "worker", worker->id, "pid",
                                  worker->pid, "stderr", to_stderr, "lines", lines));
     else
         worker->lines_dropped += (int64_t)json_array_size(lines);
+}
+
+void crew_worker_wrote(struct crew_worker *worker, bool to_stderr, json_t *lines, size_t bytes,
+                       int64_t now)
+{
+    if (!worker->current)
+        return;
+    json_t *shown = json_array();
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        size_t hidden = read_line(worker, to_stderr, json_array_get(lines, i), shown);
+        bytes -= MIN(bytes, hidden);
+    }
+    if (json_array_size(shown))
+        relay(worker, to_stderr, shown, bytes, now);
+    json_decref(shown);
 }
 
 void crew_worker_hung_up(struct crew_worker *worker)

@@ -33,6 +33,10 @@ int64_t crew_deadline(const struct crew *crew, int64_t now);
 /* [{"pid", "device"}] for those that outlived it. */
 json_t *crew_list_stuck(const struct crew *crew, int64_t now);
 
+/* A new reference to the digest (proto/digest.h) of the present holder's workers, or NULL if the
+ * spawn message asked for none or their logs held nothing. */
+json_t *crew_digest(struct crew *crew);
+
 /* Events from a worker's process. Its output comes before the reply or exit that followed it. */
 void crew_worker_replied(struct crew_worker *worker, json_t *reply, size_t bytes);
 void crew_worker_wrote(struct crew_worker *worker, bool to_stderr, json_t *lines, size_t bytes,

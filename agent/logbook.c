@@ -1,25 +1,30 @@
 #include "agent/logbook.h"
 
+#include <strings.h>
+
 /* NCCL_DEBUG=INFO with every subsystem writes a few megabytes a rank at start-up. */
 #define BURST_BYTES (64 << 20)
 #define NANOSECONDS_PER_BYTE 250 /* 4 MB/s */
 #define BACKLOG_BYTES (8 << 20)
 
-void logbook_remember(struct logbook_tail *tail, const json_t *lines)
+void logbook_remember(struct logbook_tail *tail, json_t *line, bool is_chatter)
 {
-    size_t count = json_array_size(lines);
     if (!tail->lines)
         tail->lines = json_array();
-    for (size_t i = count - MIN(count, LOGBOOK_TAIL_LINES); i < count; i++)
-        json_array_append(tail->lines, json_array_get(lines, i));
-    while (json_array_size(tail->lines) > LOGBOOK_TAIL_LINES)
-        json_array_remove(tail->lines, 0);
+    size_t count = json_array_size(tail->lines);
+    json_array_append(tail->lines, line);
+    tail->chatter |= (unsigned)is_chatter << count;
+    if (count < LOGBOOK_TAIL_LINES)
+        return;
+    int oldest = tail->chatter ? ffs((int)tail->chatter) - 1 : 0;
+    json_array_remove(tail->lines, oldest);
+    tail->chatter = tail->chatter >> (oldest + 1) << oldest;
 }
 
 void logbook_forget(struct logbook_tail *tail)
 {
     json_decref(tail->lines);
-    tail->lines = NULL;
+    *tail = (struct logbook_tail){0};
 }
 
 bool logbook_admit(struct logbook_ration *ration, size_t bytes, size_t backlog, int64_t now)

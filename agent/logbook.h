@@ -11,13 +11,15 @@ enum { LOGBOOK_TAIL_LINES = 8 };
 /* Both start zeroed. */
 struct logbook_tail {
     json_t *lines;
+    unsigned chatter; /* a bit for each line */
 };
 
 struct logbook_ration {
     int64_t spent_until; /* the time by which all that was passed on will have been earned */
 };
 
-void logbook_remember(struct logbook_tail *tail, const json_t *lines);
+/* Chatter gives way first, so that it cannot push out a warning. */
+void logbook_remember(struct logbook_tail *tail, json_t *line, bool is_chatter);
 void logbook_forget(struct logbook_tail *tail);
 
 /* Whether so many bytes may be sent now, on a link with this backlog. */

@@ -1,0 +1,103 @@
+#include "coord/judge/log_facts.h"
+
+#include <string.h>
+
+#include "proto/digest.h"
+#include "proto/message.h"
+
+const char *log_facts_text(const json_t *log, const char *key)
+{
+    return json_string_value(json_object_get(log, key));
+}
+
+const char *log_facts_setting(const json_t *log, const char *name)
+{
+    return log_facts_text(json_object_get(log, "env"), name);
+}
+
+const char *log_facts_symptom(const json_t *log, enum symptom symptom)
+{
+    return log_facts_text(json_object_get(log, "symptoms"), symptom_names[symptom]);
+}
+
+bool log_facts_has_path(const json_t *log, const char *path)
+{
+    return json_is_true(json_object_get(json_object_get(log, "paths"), path));
+}
+
+bool log_facts_on_sockets(const json_t *log)
+{
+    const char *network = message_text(log, "network"), *provider = message_text(log, "provider");
+    return strcmp(network, "Socket") == 0 ||
+           (*network && (strcmp(provider, "tcp") == 0 || strcmp(provider, "sockets") == 0) &&
+            (strstr(network, "Libfabric") || strcmp(network, "OFI") == 0));
+}
+
+static bool sent_over_network(const json_t *log)
+{
+    return log_facts_has_path(log, "NET") || log_facts_text(log, "collnet") ||
+           message_int(log, "nodes") > 1;
+}
+
+enum crossing log_facts_crossing(const struct record *record)
+{
+    enum crossing crossing = CROSSING_UNKNOWN;
+    for (size_t i = 0; i < record->job->host_count; i++) {
+        const json_t *log = record->hosts[i].log;
+        if (sent_over_network(log))
+            return CROSSING_YES;
+        if (json_object_size(json_object_get(log, "paths")) || message_int(log, "nodes") == 1 ||
+            message_int(log, "ranks") == 1)
+            crossing = CROSSING_NO;
+    }
+    return crossing;
+}
+
+const char *log_facts_transport(const struct record *record)
+{
+    for (size_t i = 0; i < record->job->host_count; i++) {
+        const json_t *log = record->hosts[i].log;
+        if (sent_over_network(log) && log_facts_text(log, "network"))
+            return log_facts_text(log, "network");
+    }
+    return NULL;
+}
+
+const char *log_facts_algorithm(const struct record *record)
+{
+    const char *algorithm = NULL;
+    for (size_t i = 0; i < record->job->host_count && !algorithm; i++)
+        algorithm = log_facts_setting(record->hosts[i].log, "NCCL_ALGO");
+    return algorithm;
+}
+
+enum gdr log_facts_gdr(const json_t *log)
+{
+    json_t *used = json_object_get(log, "used"), *value;
+    const char *number;
+    json_int_t bits = 0;
+    json_object_foreach (used, number, value)
+        bits |= json_integer_value(value);
+    if (bits & DIGEST_DIRECT)
+        return bits & DIGEST_STAGED ? GDR_PARTLY : GDR_ON;
+    if (bits & DIGEST_STAGED)
+        return GDR_OFF;
+    return log_facts_symptom(log, SYMPTOM_GDR_UNSUPPORTED) &&
+                   !log_facts_symptom(log, SYMPTOM_GDR_SUPPORTED)
+               ? GDR_OFF
+               : GDR_UNKNOWN;
+}
+
+json_t *log_facts_devices(const json_t *log, const char *list, bool carried)
+{
+    json_t *devices = json_object_get(log, list), *used = json_object_get(log, "used");
+    json_t *names = json_array(), *value;
+    const char *number;
+    carried &= json_object_size(used) && !json_object_get(log, "renumbered");
+    json_object_foreach (used, number, value)
+        carried &= json_object_get(devices, number) != NULL;
+    json_object_foreach (devices, number, value)
+        if (json_is_string(value) && (!carried || json_object_get(used, number)))
+            json_array_append(names, value);
+    return names;
+}

@@ -1,0 +1,34 @@
+/* Reduces the NCCL logs of one host to a small JSON object, whatever their length. Agents do it as
+ * the lines come, and `muster explain` from files. A key is absent until a line gives it:
+ *
+ *   "version"     22809 for 2.28.9, of NCCL or RCCL
+ *   "ranks"       in the largest communicator
+ *   "leader"      true if that communicator's rank 0 is here
+ *   "nodes"       the most hosts, or NVLink domains, that a communicator spans
+ *   "gb10"        true if the GPU has the bus address that a GB10 always has
+ *   "env"         {"NCCL_ALGO": "Ring"}: a few settings that NCCL said it had read
+ *   "bootstrap"   the interface on which ranks find each other
+ *   "network"     the one chosen, which may have carried nothing: "IB", "Socket", "Libfabric"...
+ *   "network2"    another, if the processes disagree
+ *   "provider"    libfabric's: "efa", "cxi", "tcp"...
+ *   "interfaces"  {"0": "eth0"}: what the socket network may use, by device number
+ *   "adapters"    {"0": "mlx5_0:1", "8": "mlx5_0+mlx5_1"}: the same for RDMA; + joins fused ones
+ *   "links"       {"0": "RoCE"}: each adapter's link layer, where it is not InfiniBand
+ *   "renumbered"  true if the processes disagree on those numbers
+ *   "paths"       {"P2P": true, "MNNVL", "SHM", "NET"}: the kinds of connection that were made
+ *   "used"        {"0": 1}: the network devices of those connections, each a set of DIGEST_ bits
+ *   "collnet"     the network that reduces in its switches, if it was connected: "SHARP"
+ *   "symptoms"    {"memlock": "the first line that showed it"}, by the names in proto/symptom.h
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/logline.h"
+
+/* STAGED is a receiver that goes through host memory. A sender may do so by design. */
+enum { DIGEST_DIRECT = 1, DIGEST_STAGED = 2 };
+
+/* `digest` starts as an empty object. The line, without its newline, may be any text: a failure's
+ * reason is recognized without NCCL's prefix too. */
+void digest_line(json_t *digest, const char *line);
