@@ -15,6 +15,8 @@ tidy_sources() {
         if [ -z "${HAVE_NCCL:-}" ] &&
             [[ $(cc "$@" -M -MG "$file" 2>&1) =~ [\ /](cuda|cudaTypedefs|nccl)\.h ]]; then
             echo "No CUDA Toolkit: clang-tidy SKIPS $file" >&2
+        elif [[ $file == */mpi_* ]] && ! cc "$@" -E "$file" >/dev/null 2>&1; then
+            echo "No MPI headers: clang-tidy SKIPS $file" >&2
         else
             echo "$file"
         fi

@@ -19,6 +19,13 @@ test     nftables              nftables
 test     openssl               openssl
 test     tar                   tar
 test     gzip                  gzip
+perf     python3               python3
+perf     iproute2              iproute
+perf     nftables              nftables
+perf     openmpi-bin           -
+perf     libopenmpi-dev        -
+perf     mpich                 -
+perf     libmpich-dev          -
 sanitize -                     libasan
 sanitize -                     libubsan
 lint     clang-format          clang-tools-extra

@@ -1,0 +1,92 @@
+"""What a large run costs its coordinator, and what waiting costs an agent."""
+import functools
+import socket
+import time
+from pathlib import Path
+
+import harness
+import rig
+
+FEW, MANY, WORKERS, ROWS = 102, 1024, 8, 30
+SWEEP = "--backend nccl --host-timeout 120 all_reduce -b 8 -e 4G -f 2 -c 0"
+NEEDED_KIB = 10 << 20
+IDLE_SECONDS, WATCHDOG_SECONDS = 6, 4
+
+
+def _field(path, name):
+    for line in Path(path).read_text().splitlines():
+        if line.startswith(name + ":"):
+            return int(line.split()[1])
+    raise KeyError(name)
+
+
+def _sweep(lab, agents):
+    cost, table = rig.timed(lab, rig.muster(lab.reach(agents), "--json record.json", SWEEP),
+                            patience=900)
+    ranks = sum(line.startswith("#  Rank") for line in table.splitlines())
+    if (len(harness.table_rows(table)), ranks) != (ROWS, len(agents) * WORKERS):
+        raise RuntimeError("not the run that was meant:\n" + table[-2000:])
+    return cost
+
+
+def scale(lab, runs):
+    """1,024 agents of 8 workers, 30 rows (stand-in)"""
+    env = rig.standins(STANDIN_DEVICES=str(WORKERS))
+    if _field("/proc/meminfo", "MemAvailable") < NEEDED_KIB:
+        raise rig.Skipped("it needs %d GiB of free memory" % (NEEDED_KIB >> 20))
+    agents = [lab.agent("--name", "host%d" % i, env=env,
+                        listen="127.1.%d.%d:0" % (i // 250, i % 250 + 1)) for i in range(MANY)]
+    samples = rig.in_turn(runs, {count: functools.partial(_sweep, lab, agents[:count])
+                                 for count in (FEW, MANY)})
+    cpu, memory = {}, {}
+    for count, costs in samples.items():
+        name = "%d hosts, " % count
+        rig.show(name + "command to exit", [cost.seconds for cost in costs], "s")
+        cpu[count] = rig.show(name + "coordinator's CPU", [c.cpu_seconds for c in costs], "s")
+        memory[count] = rig.show(name + "coordinator's peak memory",
+                                 [cost.peak_kib / 1024 for cost in costs], "MiB")
+    rig.judge("CPU", cpu[MANY], "s", under=3)
+    rig.judge("memory", memory[MANY], "MiB", under=64)
+    rig.judge("CPU for %d hosts / for %d" % (MANY, FEW), cpu[MANY] / cpu[FEW], "x", under=15)
+
+
+def _wake_ups(agent):
+    """A thread that wakes goes back to sleep, which the kernel counts."""
+    return sum(_field(status, "voluntary_ctxt_switches")
+               for status in Path("/proc/%d/task" % agent.pid).glob("*/status"))
+
+
+def idle(lab, runs):
+    """an agent that has served a run, and waits for the next"""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(str(lab.folder / "notify"))
+        watchdog = {"NOTIFY_SOCKET": manager.getsockname(),
+                    "WATCHDOG_USEC": str(WATCHDOG_SECONDS * 10 ** 6)}
+        agents, watched = lab.agents(runs), lab.agent(env=watchdog)
+        for agent in agents + [watched]:
+            rig.output(lab, rig.muster(lab.reach([agent]), "-N 8 --backend cpu all_reduce -e 1M",
+                                       "-b 8 -f 2"))
+            _drain(manager)
+        time.sleep(1)
+        _drain(manager)
+        before = [_wake_ups(agent) for agent in agents + [watched]]
+        time.sleep(IDLE_SECONDS)
+        *woken, watched_woken = [_wake_ups(agent) - count
+                                 for agent, count in zip(agents + [watched], before)]
+        fed = _drain(manager)
+    sizes = [_field("/proc/%d/status" % agent.pid, "VmRSS") / 1024 for agent in agents]
+    rig.judge("memory", rig.show("resident, shared libraries included", sizes, "MiB"), "MiB",
+              under=10)
+    rig.judge("most wake-ups in %d s" % IDLE_SECONDS, max(woken), "", under=1)
+    rig.judge("with a watchdog, beyond its %d messages" % fed, watched_woken - fed, "", under=1)
+
+
+def _drain(manager):
+    """How many messages were waiting."""
+    count = 0
+    try:
+        while manager.recv(256, socket.MSG_DONTWAIT):
+            count += 1
+    except BlockingIOError:
+        pass
+    return count
