@@ -5,7 +5,8 @@
  *   driver       "550.54.15"
  *   cuda         12040, the newest CUDA that the driver runs
  *   nvml_error   why NVML gave nothing, on a host that has NVML or an NVIDIA GPU
- *   nccl         {version: 22809, cuda: 13000 (what it was built for), path}, or {error}
+ *   nccl         {version: 22809, cuda: 13000 (what it was built for), path}, or {error};
+ *                see survey_add_nccl
  *   gpus         those that NVML has, whatever CUDA_VISIBLE_DEVICES says:
  *     name, uuid ("GPU-..."), serial, bus ("0000:1a:00.0")
  *     processes    how many compute on it
@@ -14,6 +15,7 @@
  *     fabric       "ready", "waiting" (for the fabric manager) or "failed"; absent if it has none
  *     error        why NVML cannot open it; it then has no other key
  *   lost_gpus    the bus ids of NVIDIA GPUs that are on the PCI bus but that NVML lacks
+ *   dead_gpus    those of them that no longer answer on the bus; the rest may only be hidden
  *   rdma         a port each, in order of name; [] if there is none:
  *     name ("mlx5_0"), port (1), guid, firmware, netdev, bus, model ("15b3:1021"), pcie
  *     state        "active", "down", "init" or "armed"
@@ -24,12 +26,12 @@
  *     twin         the name of an earlier device on the same cable (Socket Direct, GB10)
  *     no_access    true if its file in /dev/infiniband is missing or forbidden
  *   peer_memory  what could give GPUDirect RDMA: a module's name, "dma-buf" or "none"
- *   acs          "on" if a PCIe switch above a GPU redirects peer traffic, or "off"
+ *   acs          "on" if a PCIe switch above a GPU or its NIC redirects peer traffic, or "off"
  *   iommu        "off", "passthrough" or "translated"
  *   virtual      true in a virtual machine
  *   memlock      the locked-memory limit in bytes; -1 for none
  *   shm, shm_free  bytes in /dev/shm
- *   interfaces   those that are up, but for loopback and ports without an address:
+ *   interfaces   those that are up, but for loopback and virtual ones without an address:
  *     name, mbps, mtu, addresses (["10.0.0.7/24"])
  *     kind         "ethernet", "infiniband", "wifi", "bond", "vlan", "bridge", "veth" or "virtual"
  *   counters     as survey_counters gives them
@@ -46,7 +48,11 @@
  * run has a CUDA context, which would count among `processes`. */
 NEVER_NULL json_t *survey_host(const char *root);
 
-/* {"mlx5_0:1": {"symbol_error": 3}}: the error and pause counters of each active RDMA port. Those
+/* Adds "nccl", if it is not there. That takes milliseconds, so survey_host does it only on a host
+ * with a GPU. */
+void survey_add_nccl(json_t *facts);
+
+/* {"mlx5_0:1": {"symbol_error": 3}}: the error and pause counters of each RDMA port. Those
  * at zero are left out, and one that could not be read is null. A pause counter has "pause" in its
  * name. */
 NEVER_NULL json_t *survey_counters(const char *root);

@@ -1,0 +1,79 @@
+/* The counters that a healthy, lossless fabric leaves alone, and its pause counters. Each read is a
+ * command to the adapter's firmware, so only those named here are read. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/survey/netdev.h"
+#include "bench/survey/rdma.h"
+#include "bench/survey/survey.h"
+#include "proto/text.h"
+
+static const char *const files[] = {
+    "counters/symbol_error",
+    "counters/link_downed",
+    "counters/link_error_recovery",
+    "counters/local_link_integrity_errors",
+    "counters/port_rcv_errors",
+    "counters/port_rcv_remote_physical_errors",
+    "counters/excessive_buffer_overrun_errors",
+    "counters/port_xmit_discards",
+    /* mlx5 */
+    "hw_counters/local_ack_timeout_err",
+    "hw_counters/packet_seq_err",
+    "hw_counters/out_of_sequence",
+    "hw_counters/rx_icrc_encapsulated",
+    /* EFA, which sends packets again as a matter of course */
+    "hw_counters/rx_drops",
+    "hw_counters/unresponsive_remote_events",
+    "hw_counters/impaired_remote_conn_events",
+};
+
+/* mlx5's. */
+static const char *const statistics[] = {
+    "rx_crc_errors_phy", "rx_symbol_err_phy",    "link_down_events_phy",
+    "rx_discards_phy",   "[rt]x_pause_ctrl_phy", "[rt]x_prio[0-7]_pause",
+};
+
+static bool counters_wanted(const char *statistic)
+{
+    for (size_t i = 0; i < ARRAY_LEN(statistics); i++)
+        if (fnmatch(statistics[i], statistic, 0) == 0)
+            return true;
+    return false;
+}
+
+struct reading {
+    bool live;
+    json_t *ports;
+};
+
+/* A port that is down is read too: it may have gone down during the run. */
+static void counters_add_port(const struct rdma_port *port, void *context)
+{
+    const struct reading *reading = context;
+    json_t *counters = json_object(), *value;
+    for (size_t i = 0; i < ARRAY_LEN(files); i++) {
+        int64_t count = sysfs_number(port->folder, files[i]);
+        sysfs_set_number(counters, basename(files[i]), count);
+        if (count < 0 && sysfs_has(port->folder, files[i]))
+            json_object_set_new(counters, basename(files[i]), json_null());
+    }
+    if (reading->live && strcmp(sysfs_read(port->folder, "link_layer").text, "Ethernet") == 0) {
+        json_t *found = netdev_statistics(rdma_netdev(port).text, counters_wanted);
+        const char *name;
+        json_object_foreach (found, name, value)
+            sysfs_set_number(counters, name, json_integer_value(value));
+        json_decref(found);
+    }
+    char *key = text_clean(sysfs_path("%s:%d", port->name, port->number).text);
+    json_object_set_new(reading->ports, key, counters);
+    free(key);
+}
+
+json_t *survey_counters(const char *root)
+{
+    struct reading reading = {!*root, base_or_exit(json_object())};
+    rdma_each_port(root, counters_add_port, &reading);
+    return reading.ports;
+}

@@ -1,0 +1,166 @@
+/* Any call may be missing from an old driver, or unsupported on a GPU: its fact is then left out.
+ */
+#include "bench/survey/nvml.h"
+
+#include <dlfcn.h>
+
+#include "bench/survey/sysfs.h"
+
+enum { NVML_FUNCTION_NOT_FOUND = 13 };
+
+static void *library;
+
+/* NVML("Name", (parameter types), arguments) calls nvmlName. */
+#define NVML(name, types, ...)                                                                     \
+    ({                                                                                             \
+        int(*call) types = dlsym(library, "nvml" name); /* NOLINT(bugprone-macro-parentheses) */   \
+        call ? call(__VA_ARGS__) : NVML_FUNCTION_NOT_FOUND;                                        \
+    })
+
+static const struct fact {
+    const char *key, *call;
+} texts[] = {
+    {"name", "nvmlDeviceGetName"},
+    {"uuid", "nvmlDeviceGetUUID"},
+    {"serial", "nvmlDeviceGetSerial"},
+};
+
+/* NVML's plain maxima are those of the GPU and its slot together, and hold in a virtual machine. */
+static const struct fact link_numbers[] = {
+    {"gen", "nvmlDeviceGetCurrPcieLinkGeneration"},
+    {"width", "nvmlDeviceGetCurrPcieLinkWidth"},
+    {"max_gen", "nvmlDeviceGetGpuMaxPcieLinkGeneration"},
+    {"slot_gen", "nvmlDeviceGetMaxPcieLinkGeneration"},
+    {"slot_width", "nvmlDeviceGetMaxPcieLinkWidth"},
+};
+
+static void nvml_set_error(json_t *object, const char *key, int result)
+{
+    const char *(*describe)(int) = dlsym(library, "nvmlErrorString");
+    sysfs_set_text(object, key, describe ? describe(result) : "unknown error");
+}
+
+static void nvml_read_identity(struct nvml_device *device, json_t *gpu)
+{
+    for (const struct fact *fact = texts; fact < texts + ARRAY_LEN(texts); fact++) {
+        int (*call)(struct nvml_device *, char *, unsigned) = dlsym(library, fact->call);
+        char text[NVML_TEXT_BYTES + 1] = "";
+        if (call && call(device, text, NVML_TEXT_BYTES) == NVML_OK)
+            sysfs_set_text(gpu, fact->key, text);
+    }
+    struct nvml_pci pci = {0};
+    if (NVML("DeviceGetPciInfo_v3", (struct nvml_device *, struct nvml_pci *), device, &pci) ==
+        NVML_OK)
+        sysfs_set_text(gpu, "bus",
+                       sysfs_path("%04x:%02x:%02x.0", pci.domain, pci.bus, pci.device).text);
+}
+
+static json_t *nvml_read_pcie(struct nvml_device *device)
+{
+    json_t *link = json_object();
+    for (size_t i = 0; i < ARRAY_LEN(link_numbers); i++) {
+        int (*call)(struct nvml_device *, unsigned *) = dlsym(library, link_numbers[i].call);
+        unsigned number = 0;
+        if (call && call(device, &number) == NVML_OK)
+            sysfs_set_number(link, link_numbers[i].key, number);
+    }
+    return link;
+}
+
+/* Given no room for their list, the call counts them. */
+static void nvml_read_processes(struct nvml_device *device, json_t *gpu)
+{
+    unsigned count = 0;
+    int result = NVML("DeviceGetComputeRunningProcesses_v3",
+                      (struct nvml_device *, unsigned *, void *), device, &count, NULL);
+    if (result == NVML_OK || result == NVML_INSUFFICIENT_SIZE)
+        json_object_set_new(gpu, "processes", json_integer(count));
+}
+
+/* The older call says which links exist. Only the field tells a link that sleeps, to save power,
+ * from one that is down. */
+static void nvml_read_nvlinks(struct nvml_device *device, json_t *gpu)
+{
+    int links = 0, up = 0;
+    for (unsigned link = 0; link < NVML_MOST_LINKS; link++) {
+        unsigned state = NVML_LINK_INACTIVE;
+        if (NVML("DeviceGetNvLinkState", (struct nvml_device *, unsigned, unsigned *), device, link,
+                 &state) != NVML_OK)
+            continue;
+        struct nvml_field field = {.id = NVML_FIELD_LINK_STATE, .scope = link};
+        if (state != NVML_LINK_ACTIVE &&
+            NVML("DeviceGetFieldValues", (struct nvml_device *, int, struct nvml_field *), device,
+                 1, &field) == NVML_OK &&
+            field.result == NVML_OK)
+            state = field.value.number;
+        links++;
+        up += state == NVML_LINK_ACTIVE || state == NVML_LINK_ASLEEP;
+    }
+    sysfs_set_number(gpu, "nvlinks", links);
+    if (links)
+        json_object_set_new(gpu, "nvlinks_up", json_integer(up));
+}
+
+static const char *nvml_fabric_state(struct nvml_device *device)
+{
+    struct nvml_fabric_v2 info = {.version = NVML_FABRIC_V2};
+    if (NVML("DeviceGetGpuFabricInfoV", (struct nvml_device *, struct nvml_fabric_v2 *), device,
+             &info) != NVML_OK &&
+        NVML("DeviceGetGpuFabricInfo", (struct nvml_device *, struct nvml_fabric *), device,
+             &info.fabric) != NVML_OK)
+        return "";
+    if (info.fabric.state != NVML_FABRIC_COMPLETED)
+        return info.fabric.state == NVML_FABRIC_NONE ? "" : "waiting";
+    if (info.fabric.status == NVML_NOT_SUPPORTED)
+        return "";
+    return info.fabric.status == NVML_OK ? "ready" : "failed";
+}
+
+static json_t *nvml_read_gpu(unsigned index)
+{
+    json_t *gpu = json_object();
+    struct nvml_device *device = NULL;
+    int result =
+        NVML("DeviceGetHandleByIndex_v2", (unsigned, struct nvml_device **), index, &device);
+    if (result != NVML_OK) {
+        nvml_set_error(gpu, "error", result);
+        return gpu;
+    }
+    nvml_read_identity(device, gpu);
+    nvml_read_processes(device, gpu);
+    json_object_set_new(gpu, "pcie", nvml_read_pcie(device));
+    nvml_read_nvlinks(device, gpu);
+    sysfs_set_text(gpu, "fabric", nvml_fabric_state(device));
+    return gpu;
+}
+
+/* NVML is never shut down. Without the persistence daemon that would let go of the GPUs, which
+ * CUDA is about to need and which take seconds to bring up. */
+bool nvml_survey(json_t *facts)
+{
+    library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (!library) {
+        sysfs_set_text(facts, "nvml_error", dlerror());
+        return false;
+    }
+    unsigned count = 0;
+    int result = NVML("Init_v2", (void));
+    if (result == NVML_OK)
+        result = NVML("DeviceGetCount_v2", (unsigned *), &count);
+    if (result != NVML_OK) {
+        nvml_set_error(facts, "nvml_error", result);
+        return true;
+    }
+    char driver[NVML_TEXT_BYTES + 1] = "";
+    if (NVML("SystemGetDriverVersion", (char *, unsigned), driver, NVML_TEXT_BYTES) == NVML_OK)
+        sysfs_set_text(facts, "driver", driver);
+    /* This version of the call asks libcuda, and so sees a forward-compatibility package. */
+    int cuda = 0;
+    if (NVML("SystemGetCudaDriverVersion_v2", (int *), &cuda) == NVML_OK)
+        sysfs_set_number(facts, "cuda", cuda);
+    json_t *gpus = json_array();
+    for (unsigned i = 0; i < count; i++)
+        json_array_append_new(gpus, nvml_read_gpu(i));
+    json_object_set_new(facts, "gpus", gpus);
+    return true;
+}

@@ -1,0 +1,23 @@
+/* The PCI tree, as sysfs shows it. A device is named by its real path, which lists the bridges
+ * above it. */
+#pragma once
+
+#include "bench/survey/sysfs.h"
+
+/* The paths of the NVIDIA GPUs that are not set aside for a virtual machine. */
+NEVER_NULL json_t *pci_find_gpus(const char *sys);
+
+/* Whether the path is that of a PCI device. */
+bool pci_is_device(const char *path);
+
+/* Adds the keys that `link` lacks. */
+void pci_read_link(const char *device, json_t *link);
+
+/* Whether it no longer answers, as after "GPU has fallen off the bus". */
+bool pci_is_dead(const char *device);
+
+bool pci_is_near(const char *device, const json_t *gpus);
+
+/* "on", "off", or "" if it cannot be told. */
+const char *pci_acs(const char *sys, const json_t *gpus);
+const char *pci_iommu(const char *sys, const json_t *gpus);
