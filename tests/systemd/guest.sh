@@ -74,7 +74,7 @@ test_enrolment_and_a_run() {
     systemctl enable --now muster-agent
     short_run
     eventually journal_has 'listening on .*:29700'
-    eventually journal_has all_reduce
+    eventually journal_has 'run of [0-9.]+ s'
 }
 
 test_wrong_key_is_refused_and_logged() {
