@@ -1,5 +1,6 @@
 # Packs a folder that is already built and staged: `make rpm` defines muster_version and staged.
 %global debug_package %{nil}
+%global __os_install_post %{nil}
 %global _build_id_links none
 
 Name: muster
@@ -14,6 +15,7 @@ This package has the coordinator, the agent with its service, and the worker.
 
 %install
 PREFIX=/usr DESTDIR=%{buildroot} %{staged}/install.sh
+gzip -9n %{buildroot}/usr/share/man/man*/*
 
 %post
 /usr/libexec/muster/activate

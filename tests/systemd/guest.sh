@@ -89,7 +89,7 @@ test_workers_are_confined_and_die_with_a_killed_agent() {
     [ "$(ps -o user= -p "$worker")" = muster ]
     grep -E '^NoNewPrivs:\s+1' "/proc/$worker/status"
     grep -E '^Max locked memory +unlimited' "/proc/$worker/limits"
-    exits_with 1 nsenter -m -t "$worker" touch /etc/written
+    [[ $(nsenter -m -t "$worker" touch /etc/written 2>&1) == *"Read-only file system" ]]
 
     agent=$(property MainPID)
     kill -9 "$agent"
