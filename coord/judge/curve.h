@@ -1,0 +1,39 @@
+/* A sweep's rows as curves of busbw against size, at the slowest rank's time. Each type, op and
+ * root has a curve of its own. A size that was measured in several cycles counts at its median, so
+ * that one lucky cycle decides nothing. */
+#pragma once
+
+#include "coord/record.h"
+
+struct curve_point {
+    struct point point;
+    double busbw, lesser; /* of the faster place and of the slower */
+    bool checked;
+};
+
+/* Never empty, and in order of size. */
+struct curve {
+    const struct curve_point *points;
+    size_t count;
+};
+
+struct curve_set {
+    struct curve *curves; /* none if nothing passed between ranks */
+    size_t count;
+    struct curve_point *points;
+};
+
+void curve_trace(const struct sweep *sweep, struct curve_set *set);
+void curve_free(struct curve_set *set);
+
+/* The fastest of its large sizes: those from 64 MiB up, and the last two doublings. */
+const struct curve_point *curve_best(const struct curve *curve);
+
+/* What busbw gained from half of the point's size, 0.1 for 10%. NAN if the curve starts later. */
+double curve_gain(const struct curve *curve, const struct curve_point *point);
+
+/* "8G", "1.5M" or "512 bytes". */
+struct curve_label {
+    char text[32];
+};
+struct curve_label curve_label(uint64_t size);

@@ -1,0 +1,177 @@
+/* Each choice here is the best that any host has, so that a host or a setting which does worse
+ * lowers the grade and not the peak. */
+#include "coord/judge/supply.h"
+
+#include <string.h>
+
+#include "coord/judge/hardware.h"
+#include "proto/message.h"
+#include "proto/text.h"
+
+enum { PUBLISHED_GPUS = 8 };
+
+/* all_reduce at large sizes. docs/bandwidth.md has the sources. */
+static const struct published {
+    const char *label;
+    const char *names[3]; /* a part of the driver's name for it */
+    double ring, nvls;
+} published[] = {
+    {"A100 SXM", {"A100-SXM"}, 230, 0},
+    {"H100 SXM", {"H100 80GB HBM3", "H100 SXM", "H100-SXM"}, 370, 480},
+    {"H200 SXM", {"NVIDIA H200"}, 370, 480},
+    {"B200", {"NVIDIA B200"}, 682, 838},
+};
+
+static const struct published *supply_find_published(const char *model)
+{
+    for (const struct published *row = published; row < published + ARRAY_LEN(published); row++)
+        for (size_t i = 0; i < ARRAY_LEN(row->names) && row->names[i]; i++)
+            if (strstr(model, row->names[i]) && !strstr(model, " NVL"))
+                return row;
+    return NULL;
+}
+
+int supply_of_host(const struct record *record, const struct sweep *sweep, bool nvls,
+                   struct supply *supply, struct error *err)
+{
+    if (strcmp(record->backend, "cpu") == 0)
+        return error_set(err, "no figure is published for the cpu backend within one host");
+    const char *model = record->rank_count ? record->ranks[0].name : NULL;
+    if (!model || !*model)
+        return error_set(err, "the model of GPU is not known");
+    const struct published *row = supply_find_published(model);
+    if (!row || sweep->ranks != PUBLISHED_GPUS)
+        return error_set(err, "no published figure is known for %d x %.60s in one host",
+                         sweep->ranks, model);
+    nvls &= row->nvls && sweep->collective == ALL_REDUCE;
+    *supply = (struct supply){.busbw = nvls ? row->nvls : row->ring};
+    snprintf(supply->how, sizeof(supply->how), "the published figure for all_reduce on %d x %s%s",
+             PUBLISHED_GPUS, row->label,
+             !row->nvls ? ""
+             : nvls     ? " with NVLS"
+                        : " with Ring");
+    return 0;
+}
+
+static bool supply_same_card(const struct hardware_nic *a, const struct hardware_nic *b)
+{
+    const char *bus = message_text(a->facts, "bus");
+    return strcmp(a->name, b->name) == 0 ||
+           (*bus && strncmp(bus, message_text(b->facts, "bus"), strcspn(bus, ".") + 1) == 0);
+}
+
+/* A card with no link is a fault, and counts. A card's second port is often left uncabled, and so
+ * are cards beyond one for each GPU. */
+static int supply_count_nics(const struct hardware *hardware)
+{
+    int cards = 0;
+    for (int i = 0; i < hardware->nic_count; i++) {
+        int earlier = 0;
+        while (earlier < i && !supply_same_card(&hardware->nics[earlier], &hardware->nics[i]))
+            earlier++;
+        cards += earlier == i;
+    }
+    return MAX(hardware->active_nics, hardware->gpus ? MIN(cards, hardware->gpus) : cards);
+}
+
+static bool supply_is_on_net(const struct job_net *net, const json_t *interface)
+{
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (json_object_get(interface, "addresses"), i, entry) {
+        const char *text = json_string_value(entry) ?: "";
+        char address[64];
+        snprintf(address, sizeof(address), "%.*s", (int)strcspn(text, "/"), text);
+        if (net->text ? job_net_contains(net, address) : !text_starts(address, "fe80:"))
+            return true;
+    }
+    return false;
+}
+
+struct tally {
+    int nics;
+    double gbps;
+};
+
+/* The host's fastest wired interfaces. The speed of a veth or a bridge is made up, and a VLAN
+ * shares its cable. */
+static struct tally supply_count_interfaces(const struct job *job, const json_t *facts)
+{
+    struct tally tally = {0};
+    size_t i;
+    const json_t *interface;
+    json_array_foreach (json_object_get(facts, "interfaces"), i, interface) {
+        const char *kind = message_text(interface, "kind");
+        bool own_cable =
+            !strcmp(kind, "ethernet") || !strcmp(kind, "infiniband") || !strcmp(kind, "bond");
+        double gbps = json_number_value(json_object_get(interface, "mbps")) / 1000;
+        if ((!own_cable && strcmp(kind, "vlan") != 0) || gbps <= 0 || gbps < tally.gbps ||
+            gbps >= 1e6 || !supply_is_on_net(&job->net, interface))
+            continue;
+        tally.nics = (gbps > tally.gbps ? 0 : tally.nics) + own_cable;
+        tally.gbps = gbps;
+    }
+    tally.nics = MAX(tally.nics, tally.gbps > 0);
+    return tally;
+}
+
+struct survey {
+    struct tally rdma, sockets;
+    size_t hosts, with_facts, with_rdma_facts;
+};
+
+static struct survey supply_survey(const struct record *record)
+{
+    struct survey survey = {0};
+    for (size_t i = 0; i < record->job->host_count; i++) {
+        const struct record_host *host = &record->hosts[i];
+        if (host->skipped)
+            continue;
+        struct hardware hardware;
+        hardware_read(host, &hardware);
+        survey.hosts++;
+        survey.with_facts += hardware.known;
+        survey.with_rdma_facts += json_is_array(json_object_get(host->facts, "rdma"));
+        survey.rdma.nics = MAX(survey.rdma.nics, supply_count_nics(&hardware));
+        survey.rdma.gbps = MAX(survey.rdma.gbps, hardware.best_gbps);
+        struct tally sockets = supply_count_interfaces(record->job, host->facts);
+        if (sockets.gbps > survey.sockets.gbps ||
+            (sockets.gbps == survey.sockets.gbps && sockets.nics > survey.sockets.nics))
+            survey.sockets = sockets;
+    }
+    return survey;
+}
+
+static int supply_set(struct supply *supply, struct tally tally, const char *what, const char *why)
+{
+    *supply = (struct supply){.busbw = tally.nics * tally.gbps / 8, .nics = tally.nics};
+    snprintf(supply->how, sizeof(supply->how), "%d %s%s x %g Gb/s / 8 (%s)", tally.nics, what,
+             text_plural(tally.nics), tally.gbps, why);
+    return 0;
+}
+
+int supply_of_network(const struct record *record, struct supply *supply, struct error *err)
+{
+    bool is_cpu = strcmp(record->backend, "cpu") == 0;
+    if (strcmp(record->backend, "hccl") == 0)
+        return error_set(err, "an Ascend host's compute NICs are not among its facts");
+    struct survey survey = supply_survey(record);
+    if (!survey.with_facts)
+        return error_set(err, record->job->input_count ? "saved output does not list a host's NICs"
+                                                       : "no host reported its NICs");
+    if (!is_cpu && survey.rdma.nics && !survey.rdma.gbps)
+        return error_set(err, "no host has a compute NIC that is up at a known rate");
+    if (!is_cpu && survey.rdma.nics)
+        return supply_set(supply, survey.rdma, "compute NIC",
+                          "the most that a host has, used or not, at the best port rate");
+    if (!is_cpu && survey.with_rdma_facts < survey.hosts)
+        return error_set(err, "not every host reported whether it has RDMA ports");
+    if (!survey.sockets.nics)
+        return error_set(err, "no host has a wired interface%s whose speed is known",
+                         record->job->net.text ? " on the subnet of --net" : "");
+    if (is_cpu)
+        return supply_set(supply, (struct tally){1, survey.sockets.gbps}, "interface",
+                          "the fastest that a host has, as the cpu backend uses one");
+    return supply_set(supply, survey.sockets, "interface",
+                      "the fastest that a host has, as none shows an RDMA port");
+}

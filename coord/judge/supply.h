@@ -1,0 +1,17 @@
+/* What the hardware should give, for --peak auto. */
+#pragma once
+
+#include "coord/record.h"
+
+struct supply {
+    double busbw; /* GB/s */
+    int nics;     /* 0 for a published figure */
+    char how[256];
+};
+
+/* One host's compute NICs, summed. The error says why they cannot be told. */
+int supply_of_network(const struct record *record, struct supply *supply, struct error *err);
+
+/* The published figure for a sweep within one host, with NVLS or with Ring. */
+int supply_of_host(const struct record *record, const struct sweep *sweep, bool nvls,
+                   struct supply *supply, struct error *err);
