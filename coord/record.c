@@ -68,6 +68,8 @@ void record_free(struct record *record)
         for (size_t j = 0; j < record->sweeps[i].row_count; j++)
             free_row(&record->sweeps[i].rows[j]);
         free(record->sweeps[i].rows);
+        free(record->sweeps[i].reading.source);
+        json_decref(record->sweeps[i].reading.notes);
     }
     for (size_t i = 0; i < record->finding_count; i++) {
         free(record->findings[i].hosts.indices);

@@ -61,6 +61,15 @@ struct row {
     struct figures places[PLACE_COUNT];
 };
 
+/* Where muster explain read a sweep. All zero for a live run. */
+struct reading {
+    char *source;    /* FILE:LINE */
+    json_t *notes;   /* strings: what was inferred or converted */
+    bool lacks_type; /* the rows' type, op, root and count were not printed */
+    /* A place that was not printed repeats the other's figures, for the judges. Writers omit it. */
+    bool lacks_place[PLACE_COUNT];
+};
+
 struct sweep {
     enum collective collective;
     int ranks, groups;  /* ranks in rank 0's group, whose sizes the rows show */
@@ -77,6 +86,7 @@ struct sweep {
     int64_t wrong;         /* elements; UNKNOWN if no row was checked */
     int64_t failed_checks; /* one for each rank, row and place that had any */
     int64_t init_bytes, buffer_bytes, collective_bytes; /* the most on any device */
+    struct reading reading;
 };
 
 struct host_list {

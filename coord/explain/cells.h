@@ -1,0 +1,73 @@
+/* The rows of nccl-tests and its relatives, in every layout that they have had. */
+#pragma once
+
+#include "proto/collective.h"
+#include "proto/pass.h"
+
+/* A rounded number: the true one is within `slack` of it. */
+struct printed {
+    double value, slack;
+};
+
+enum check {
+    CHECK_NONE,
+    CHECK_COUNT, /* #wrong */
+    CHECK_ERROR, /* the largest difference from the right value, which rounding alone may explain */
+    CHECK_FAILED, /* said to be wrong, without a count */
+};
+
+struct printed_place {
+    struct printed time, algbw, busbw, checked; /* the time in microseconds */
+    enum check check;
+};
+
+struct printed_row {
+    size_t line;
+    struct point point;
+    bool has_op, has_root; /* the columns: `none` and -1 count */
+    bool is_narrow;        /* the type column is as wide as it was until June 2021 */
+    bool is_hccl;          /* it has no count, type or busbw */
+    int place_count;
+    struct printed_place places[PLACE_COUNT];
+};
+
+/* What a table's heading says. All zero where there is none. */
+struct columns {
+    int places;
+    int width, check_at; /* cells in a place, and which is the check */
+    bool has_redop, has_cputime, has_error;
+};
+
+/* A place takes 8 cells with -I 1, and the root comes first. */
+enum { CELLS_MOST = 17 };
+
+/* A row being gathered. It is printed in three parts, and other output lands between them. */
+struct cells {
+    bool is_open;
+    struct printed_row row;
+    char words[CELLS_MOST][24];
+    int count;
+};
+
+enum cells_news {
+    CELLS_NOTHING,
+    CELLS_BEGAN, /* *cells is a new row, which may be whole */
+    CELLS_WENT_ON,
+};
+
+/* Whether the line is the heading that names the columns. */
+bool cells_read_columns(const char *line, struct columns *columns);
+
+/* Starts a row, or adds to the open one. */
+enum cells_news cells_read(struct cells *cells, const char *line);
+
+/* Fills cells->row with the places that have come, and says whether that is all of them. */
+bool cells_convert(struct cells *cells, const struct columns *columns);
+
+/* A row of hccl_test, which has one place, no type and no busbw. */
+bool cells_read_hccl(const char *line, struct printed_row *row);
+
+/* How much of the word is a row's last cell, when a host's name was printed hard against it. */
+size_t cells_glued_length(const char *word);
+
+bool cells_read_number(const char *word, struct printed *number);

@@ -1,0 +1,183 @@
+#include "coord/explain/reading.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/text.h"
+
+static int64_t reading_max_bytes(const struct printed_run *run)
+{
+    return run->reduced_bytes ?: run->settings.is_known ? run->settings.max_bytes : UNKNOWN;
+}
+
+bool reading_stops_early(const struct printed_run *run)
+{
+    const struct settings *settings = &run->settings;
+    if (!run->row_count)
+        return true;
+    if (reading_max_bytes(run) == UNKNOWN || !settings->step)
+        return false;
+    const struct point *point = &run->rows[run->row_count - 1].point;
+    double last = (double)point->size, step = (double)settings->step;
+    /* hccl_test does not print its step, but two rows show how far it goes at most. */
+    if (settings->step == UNKNOWN) {
+        double before = run->row_count > 1 ? (double)run->rows[run->row_count - 2].point.size : 0;
+        return before > 0 ? last > before && last * last / before <= (double)reading_max_bytes(run)
+                          : last * 2 <= (double)reading_max_bytes(run);
+    }
+    double next = (double)settings->min_bytes;
+    if (settings->by_factor && step > 1 && next > 0)
+        next *= pow(step, floor(log(MAX(last, next) / next) / log(step) + 0.5) + 1);
+    else
+        next += step * (ceil(MAX(last - next, 0) / step) + 1);
+    return next <= (double)reading_max_bytes(run);
+}
+
+bool reading_is_complete(const struct printed_run *run)
+{
+    if (run->is_interrupted || !run->row_count)
+        return false;
+    if (run->rows[0].is_hccl)
+        return run->settings.is_known && !reading_stops_early(run) && !run->failure.message;
+    return run->stage == STAGE_FOOTER;
+}
+
+/* What the nccl-tests that printed an error column allowed, for each rank but one. */
+static double reading_tolerance(enum datatype type)
+{
+    if (type == TYPE_HALF || type == TYPE_BFLOAT16)
+        return 1e-2;
+    return type == TYPE_FLOAT ? 1e-5 : type == TYPE_DOUBLE ? 1e-12 : 0;
+}
+
+/* Where no count is printed, 1 stands for "at least one". */
+static int64_t reading_wrong(const struct printed_run *run, const struct inference *inference,
+                             const struct printed_row *row, int index)
+{
+    const struct printed_place *place = &row->places[index];
+    if (place->check != CHECK_ERROR)
+        return place->check == CHECK_NONE     ? UNKNOWN
+               : place->check == CHECK_FAILED ? 1
+                                              : (int64_t)MIN(place->checked.value, 1e12);
+    /* The error was printed even where it meant nothing. */
+    if (index == IN_PLACE && collectives[inference->fit.collective].unchecked_in_place)
+        return UNKNOWN;
+    /* Builds differ in their tolerance, so the program's own word stands. It overlooked NaN. */
+    if (!isfinite(place->checked.value))
+        return 1;
+    if (run->check_footers && !run->failed_checks)
+        return 0;
+    return place->checked.value - place->checked.slack >
+           reading_tolerance(row->point.type) * (inference->ranks - 1);
+}
+
+static struct figures reading_figures(const struct inference *inference,
+                                      const struct printed_row *row, int index)
+{
+    struct printed_place place = row->places[index];
+    if (row->is_hccl) {
+        place.algbw.value *= inference->hccl_unit;
+        place.busbw.value =
+            place.algbw.value * collective_bus_factor(inference->fit.collective, inference->ranks);
+    }
+    return fit_figures(&inference->fit, inference->ranks, &row->point, &place);
+}
+
+static void reading_add_rows(struct record *record, const struct printed_run *run,
+                             const struct inference *inference)
+{
+    struct sweep *sweep = &record->sweeps[record->sweep_count - 1];
+    int64_t failed = run->broken_wrong;
+    for (size_t i = 0; i < run->row_count; i++) {
+        const struct printed_row *printed = &run->rows[i];
+        struct row row = {.point = printed->point};
+        for (int place = 0; place < printed->place_count; place++) {
+            int to = run->lacks_out_of_place ? IN_PLACE : place;
+            row.places[to] = reading_figures(inference, printed, place);
+            row.places[to].wrong = reading_wrong(run, inference, printed, place);
+            failed += row.places[to].wrong > 0;
+        }
+        if (printed->place_count == 1) {
+            int missing = run->lacks_out_of_place ? OUT_OF_PLACE : IN_PLACE;
+            row.places[missing] = row.places[!missing];
+            row.places[missing].wrong = MIN(row.places[missing].wrong, 0);
+            sweep->reading.lacks_place[missing] = true;
+        }
+        record_add_row(record, &row);
+    }
+    sweep->failed_checks = MAX(failed, run->failed_checks);
+}
+
+static void reading_note(struct sweep *sweep, char *text)
+{
+    json_array_append_new(sweep->reading.notes, json_string(text));
+    free(text);
+}
+
+static void reading_note_grounds(struct sweep *sweep, const struct printed_run *run,
+                                 const struct inference *inference)
+{
+    static const char *const grounds[] = {[GROUND_NUMBERS] = "inferred from the figures",
+                                          [GROUND_STATED] = "as you stated it",
+                                          [GROUND_COMMAND] = "taken from the command line above it",
+                                          [GROUND_LOG] = "taken from NCCL's log"};
+    if (inference->collective_ground != GROUND_PRINTED)
+        reading_note(sweep,
+                     xasprintf("the collective is %s%s", grounds[inference->collective_ground],
+                               sweep->ranks == 1 ? ", though on one rank several look alike" : ""));
+    if (inference->ranks_ground != GROUND_PRINTED)
+        reading_note(sweep, xasprintf("the rank count is %s", grounds[inference->ranks_ground]));
+    if (inference->listing.ranks && inference->listing.ranks < sweep->ranks)
+        reading_note(sweep, xasprintf("only %d of the ranks are listed", inference->listing.ranks));
+    if (inference->fit.has_cputime)
+        reading_note(sweep, xstrdup("the printed times are cputime: times come from algbw"));
+    if (inference->fit.omits_own_share)
+        reading_note(sweep,
+                     xstrdup("this old nccl-tests printed busbw as algbw: algbw is converted"));
+    if (inference->hccl_unit > 1)
+        reading_note(sweep, xstrdup("its alg_bandwidth is really GiB/s: converted to GB/s"));
+    if (run->rows[0].is_hccl)
+        reading_note(sweep, xstrdup("busbw is computed: hccl_test prints none"));
+}
+
+/* The footer's average was taken before rounding, and over rows that may since have been lost. */
+static void reading_take_average(struct sweep *sweep, const struct printed_run *run)
+{
+    if (run->average_footers != 1 || run->is_tangled || !run->average.slack)
+        return;
+    double of_rows = record_avg_busbw(sweep);
+    if (fabs(of_rows - run->average.value) > 0.006 + 0.001 * of_rows)
+        reading_note(sweep, xasprintf("rows are missing: these average %.2f GB/s, and the average "
+                                      "given is the footer's",
+                                      of_rows));
+    sweep->busbw_sum = run->average.value * (double)(sweep->rows_measured * PLACE_COUNT);
+}
+
+void reading_add_sweep(struct record *record, const struct printed_run *run,
+                       const struct inference *inference)
+{
+    const struct listing *listing = &inference->listing;
+    struct sweep *sweep = APPEND(record->sweeps, record->sweep_count);
+    *sweep = (struct sweep){
+        .collective = inference->fit.collective,
+        .ranks = inference->ranks,
+        .groups = listing->groups,
+        .hosts = inference->ranks == 1                                      ? 1
+                 : listing->ranks == inference->ranks && !run->repeats_rank ? listing->hosts
+                                                                            : UNKNOWN,
+        .average = AVERAGE_AVG,
+        .complete = reading_is_complete(run),
+        .wrong = UNKNOWN,
+        .reading = {.source = xasprintf("%s:%zu", run->file, run->line),
+                    .notes = json_array(),
+                    .lacks_type = run->rows[0].is_hccl},
+    };
+    for (size_t i = 0; i < run->row_count; i++)
+        sweep->max_bytes = MAX(sweep->max_bytes, run->rows[i].point.size);
+    if (reading_max_bytes(run) != UNKNOWN)
+        sweep->max_bytes = reading_max_bytes(run);
+    reading_add_rows(record, run, inference);
+    reading_note_grounds(sweep, run, inference);
+    reading_take_average(sweep, run);
+}

@@ -1,0 +1,205 @@
+#include "coord/explain/sorter.h"
+
+#include <string.h>
+
+#include "coord/explain/heading.h"
+#include "coord/explain/prefix.h"
+
+/* Sizes are rounded to whole elements for each rank, so small steps can give one size twice. */
+#define LEAST_SURE_STEP (1 << 20)
+
+struct printed_run *sorter_latest(struct transcript *transcript)
+{
+    bool has_runs = transcript->run_count > transcript->first_run;
+    return has_runs ? &transcript->runs[transcript->run_count - 1] : NULL;
+}
+
+struct printed_run *sorter_open(struct transcript *transcript)
+{
+    struct printed_run *run = APPEND(transcript->runs, transcript->run_count);
+    *run = (struct printed_run){.file = transcript->file,
+                                .line = transcript->line,
+                                .backend = "nccl",
+                                .collective = UNKNOWN,
+                                .command_collective = transcript->command_collective,
+                                .command_processes = transcript->command_processes,
+                                .failure.host = UNKNOWN};
+    transcript->command_collective = UNKNOWN;
+    transcript->command_processes = 0;
+    return run;
+}
+
+/* Processes that were started together and each print a table say everything more than once. */
+static bool sorter_is_tangled(const struct printed_run *run)
+{
+    int footers = MAX(run->check_footers, run->average_footers);
+    return run->repeats_rank || (run->row_count > 1 && footers > 1) ||
+           (run->repeats_size && run->varies_size && run->settings.is_known);
+}
+
+static bool sorter_is_past(const struct printed_run *run, enum stage stage)
+{
+    if (stage == STAGE_NONE || stage == STAGE_FOOTER)
+        return false;
+    if (stage <= STAGE_SETTINGS)
+        return run->stage >= stage || run->failure.message;
+    if (stage < STAGE_ROWS)
+        return run->stage >= STAGE_ROWS;
+    return run->stage == STAGE_FOOTER && !sorter_is_tangled(run) &&
+           !(run->repeats_size && run->varies_size);
+}
+
+/* A writer not seen before goes on with the latest run unless it starts one, because a prefix may
+ * only look like a writer's name, as grep's line numbers do. */
+static struct printed_run *sorter_current(struct transcript *transcript,
+                                          const struct speaker *speaker)
+{
+    json_t *index = json_object_get(transcript->speakers, speaker->name);
+    return index ? &transcript->runs[json_integer_value(index)] : sorter_latest(transcript);
+}
+
+static struct printed_run *sorter_choose(struct transcript *transcript,
+                                         const struct speaker *speaker, enum stage stage)
+{
+    struct printed_run *run = sorter_current(transcript, speaker);
+    if (!run || sorter_is_past(run, stage)) {
+        const char *backend = run && stage > STAGE_SETTINGS ? run->backend : "nccl";
+        run = sorter_open(transcript);
+        run->backend = backend;
+        run->from_later_rank = speaker->is_later_rank;
+        json_object_set_new_nocheck(transcript->speakers, speaker->name,
+                                    json_integer(run - transcript->runs));
+    }
+    run->stage = MAX(run->stage, stage);
+    return run;
+}
+
+static void sorter_add_row(struct transcript *transcript, struct printed_run *run,
+                           const struct printed_row *row)
+{
+    const struct settings *settings = &run->settings;
+    const struct point *now = &row->point;
+    const struct point *last = run->row_count ? &run->rows[run->row_count - 1].point : NULL;
+    if (last && last->size && last->type == now->type && last->op == now->op &&
+        last->root == now->root) {
+        bool steps_far = settings->step > 0
+                             ? settings->by_factor || settings->step >= LEAST_SURE_STEP
+                             : now->size >= LEAST_SURE_STEP;
+        run->repeats_size |= last->size == now->size && steps_far;
+        run->varies_size |= last->size != now->size;
+    }
+    *APPEND(run->rows, run->row_count) = *row;
+    transcript->kept_lines++;
+}
+
+static void sorter_drop_row(struct printed_run *run)
+{
+    const struct printed_row *row = &run->cells.row;
+    if (!run->cells.is_open)
+        return;
+    run->cells.is_open = false;
+    run->broken_line = run->broken_rows++ ? run->broken_line : row->line;
+    const struct printed_place *first = &row->places[0];
+    run->broken_wrong +=
+        row->place_count &&
+        (first->check == CHECK_FAILED || (first->check == CHECK_COUNT && first->checked.value > 0));
+}
+
+static bool sorter_take_cells(struct transcript *transcript, const struct speaker *speaker,
+                              const char *line)
+{
+    struct printed_run *run = sorter_current(transcript, speaker);
+    struct cells cells = run ? run->cells : (struct cells){0};
+    enum cells_news news = cells_read(&cells, line);
+    if (news == CELLS_NOTHING)
+        return false;
+    if (news == CELLS_BEGAN || !run) {
+        run = sorter_choose(transcript, speaker, STAGE_ROWS);
+        sorter_drop_row(run);
+        cells.row.line = transcript->line;
+    }
+    if (cells_convert(&cells, &run->columns)) {
+        sorter_add_row(transcript, run, &cells.row);
+        cells.is_open = false;
+    }
+    run->cells = cells;
+    return true;
+}
+
+static bool sorter_take_hccl(struct transcript *transcript, const struct speaker *speaker,
+                             const char *line)
+{
+    struct printed_row row;
+    if (!cells_read_hccl(line, &row))
+        return false;
+    struct printed_run *run = sorter_choose(transcript, speaker, STAGE_ROWS);
+    run->backend = "hccl";
+    row.line = transcript->line;
+    /* Any rank but the root prints a row only to say that its own values were wrong. */
+    if (strstr(line, "check result failed"))
+        run->failed_checks++;
+    else
+        sorter_add_row(transcript, run, &row);
+    return true;
+}
+
+static bool sorter_take_rank(struct transcript *transcript, const struct speaker *speaker,
+                             const char *line)
+{
+    struct listed_rank rank;
+    const char *host;
+    size_t length;
+    if (!heading_read_rank(line, &rank, &host, &length))
+        return false;
+    struct printed_run *run = sorter_choose(transcript, speaker, STAGE_RANKS);
+    rank.host = transcript_host(transcript, host, length);
+    run->repeats_rank |= run->rank_count && rank.rank == 0 && run->ranks[0].rank == 0;
+    if (strstr(rank.name, "AMD") || strstr(rank.name, "Radeon"))
+        run->backend = "rccl";
+    *APPEND(run->ranks, run->rank_count) = rank;
+    transcript->kept_lines++;
+    return true;
+}
+
+bool sorter_take(struct transcript *transcript, const char *line)
+{
+    struct speaker speaker = prefix_speaker(line);
+    struct columns columns;
+    const char *text;
+    if (sorter_take_hccl(transcript, &speaker, line) ||
+        sorter_take_cells(transcript, &speaker, line) ||
+        sorter_take_rank(transcript, &speaker, line))
+        return true;
+    if (cells_read_columns(line, &columns)) {
+        struct printed_run *run = sorter_choose(transcript, &speaker, STAGE_COLUMNS);
+        run->columns = columns;
+        /* Of old only broadcast had one place, out of place. rccl-tests can leave that one out. */
+        run->lacks_out_of_place = columns.places == 1 && !columns.has_error;
+        return true;
+    }
+    const struct heading *heading = heading_find(line, &text);
+    if (heading)
+        heading->read(sorter_choose(transcript, &speaker, heading->stage), text);
+    return heading;
+}
+
+static bool sorter_began_alike(const struct printed_run *first, const struct printed_run *second)
+{
+    return first->stage < STAGE_SETTINGS || !second->settings.is_known ||
+           (first->settings.min_bytes == second->settings.min_bytes &&
+            first->settings.max_bytes == second->settings.max_bytes);
+}
+
+/* Where lines are mixed, each heading seems to start a run and the last of them gets the rest. */
+void sorter_finish(struct transcript *transcript)
+{
+    const struct printed_run *next = NULL;
+    for (size_t i = transcript->run_count; i-- > transcript->first_run;) {
+        struct printed_run *run = &transcript->runs[i];
+        sorter_drop_row(run);
+        run->is_tangled =
+            sorter_is_tangled(run) || (next && next->is_tangled && run->stage != STAGE_FOOTER &&
+                                       !run->failure.message && sorter_began_alike(run, next));
+        next = run;
+    }
+}
