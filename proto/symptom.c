@@ -16,6 +16,7 @@ const char *const symptom_names[SYMPTOM_COUNT] = {
     [SYMPTOM_OLD_DRIVER] = "old_driver",
     [SYMPTOM_FABRIC] = "fabric",
     [SYMPTOM_NVLS] = "nvls",
+    [SYMPTOM_NVLS_SKIPPED] = "nvls_skipped",
     [SYMPTOM_SOCKET_TYPE] = "socket_type",
     [SYMPTOM_LINK_LAYERS] = "link_layers",
     [SYMPTOM_VERSIONS] = "versions",
@@ -52,6 +53,12 @@ static const struct wording warnings[] = {
     {SYMPTOM_UNREACHABLE, "Call to connect failed", "", NULL},
     {SYMPTOM_UNREACHABLE, "Connect: exceeded timeouts", "", NULL},
     {SYMPTOM_UNREACHABLE, "socketPollConnect poll() returned", "", NULL},
+    /* Muster's own words. */
+    {SYMPTOM_UNREACHABLE, "cannot reach ", "no answer (workers connect", NULL},
+    {SYMPTOM_UNREACHABLE, "cannot connect to rank ", "No route to host", NULL},
+    {SYMPTOM_UNREACHABLE, "cannot connect to rank ", "Network is unreachable", NULL},
+    {SYMPTOM_UNREACHABLE, "cannot connect to the rank ", "No route to host", NULL},
+    {SYMPTOM_UNREACHABLE, "cannot connect to the rank ", "Network is unreachable", NULL},
 
     {SYMPTOM_RETRY_EXCEEDED, "Got completion ", "with error 12,", NULL},
     {SYMPTOM_RETRY_EXCEEDED, "Got completion ", "status=12 ", NULL},
@@ -67,7 +74,6 @@ static const struct wording warnings[] = {
     {SYMPTOM_MEMLOCK, "Call to ibv_reg_mr", "Cannot allocate memory", NULL},
     {SYMPTOM_MEMLOCK, "Call to ibv_create_", "Cannot allocate memory", NULL},
     {SYMPTOM_MEMLOCK, "NET/OFI Unable to register memory", "Cannot allocate memory", NULL},
-    {SYMPTOM_MEMLOCK, "RLIMIT_MEMLOCK is ", "severely limit", NULL},
 
     {SYMPTOM_SHM, "Error while creating shared memory segment", "", "error: "},
     {SYMPTOM_SHM, "shared memory", "No space left on device", NULL},
@@ -97,7 +103,7 @@ static const struct wording warnings[] = {
 
 /* At the start of an INFO line's text, which keeps a flood cheap. */
 static const struct wording remarks[] = {
-    {SYMPTOM_NVLS, "Failed to bind NVLink SHARP", "", NULL},
+    {SYMPTOM_NVLS_SKIPPED, "Failed to bind NVLink SHARP", "", NULL},
     {SYMPTOM_SOCKET_TYPE, "socketFinalizeAccept", "wrong socket type", NULL},
     {SYMPTOM_NO_VERBS, "Failed to open libibverbs", "", NULL},
     {SYMPTOM_NO_RDMA, "NET/IB : No device found", "", NULL},

@@ -1,0 +1,38 @@
+#include "coord/judge/log_case.h"
+
+#include <stdlib.h>
+
+void log_case_open(struct log_case *run, struct record *record)
+{
+    *run = (struct log_case){.record = record,
+                             .crossing = log_facts_crossing(record),
+                             .failed = record->status == STATUS_ERROR,
+                             .said = json_object()};
+    for (size_t i = 0; i < record->finding_count; i++) {
+        const struct finding *finding = &record->findings[i];
+        for (size_t j = 0; j < finding->hosts.count; j++) {
+            char *key = xasprintf("%s %d", finding->id, finding->hosts.indices[j]);
+            json_object_set_new(run->said, key, json_integer((json_int_t)i));
+            free(key);
+        }
+    }
+}
+
+void log_case_close(struct log_case *run)
+{
+    json_decref(run->said);
+}
+
+void log_case_say(struct log_case *run, const char *id, enum severity severity, int host,
+                  const char *message, const char *evidence, const char *fix)
+{
+    char *key = xasprintf("%s %d", id, host);
+    const json_t *index = json_object_get(run->said, key);
+    free(key);
+    if (index) {
+        struct finding *earlier = &run->record->findings[json_integer_value(index)];
+        earlier->severity = MAX(earlier->severity, severity);
+    } else {
+        record_add_finding(run->record, id, severity, host, message, evidence, fix);
+    }
+}
