@@ -47,7 +47,7 @@ static ncclResult_t bootstrap_address(char address[INET_ADDRSTRLEN])
     if (!list || !*list || *list == '^')
         list = "=lo";
     else
-        log_info("NCCL_SOCKET_IFNAME set by environment to %s", list);
+        log_under("ENV", "NCCL_SOCKET_IFNAME set by environment to %s", list);
     struct ifaddrs *all;
     if (getifaddrs(&all))
         return FAIL(ncclSystemError, "Call to getifaddrs failed");
@@ -57,7 +57,7 @@ static ncclResult_t bootstrap_address(char address[INET_ADDRSTRLEN])
         if (!in || in->sin_family != AF_INET || !bootstrap_is_named(list, one->ifa_name))
             continue;
         inet_ntop(AF_INET, &in->sin_addr, address, INET_ADDRSTRLEN);
-        log_info("Bootstrap: Using %s:%s<0>", one->ifa_name, address);
+        log_under("BOOTSTRAP", "Bootstrap: Using %s:%s<0>", one->ifa_name, address);
     }
     freeifaddrs(all);
     return *address ? ncclSuccess : FAIL(ncclInvalidUsage, "Bootstrap : no socket interface found");
@@ -128,6 +128,12 @@ static ncclResult_t bootstrap_introduce(struct ncclComm *comm, uint64_t ids)
     ncclResult_t result = comm_collective(comm->transport, ALL_GATHER, &call, &err)
                               ? FAIL(ncclRemoteError, "%s", err.text)
                               : bootstrap_compare(comm, all);
+    uint64_t *hosts = xcalloc(comm->ranks, sizeof(*hosts));
+    for (int rank = 0; rank < comm->ranks; rank++)
+        hosts[rank] = all[rank].host;
+    if (result == ncclSuccess)
+        story_tell(comm, hosts);
+    free(hosts);
     free(all);
     return result;
 }

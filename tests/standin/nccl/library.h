@@ -84,7 +84,12 @@ ncclResult_t config_check(const void *config);
 /* Connects the communicator's transport, and learns about the other ranks. */
 ncclResult_t bootstrap_join(struct ncclComm *comm, const ncclUniqueId *ids, int id_count);
 
+/* Logs how the ranks are connected, given each one's host. */
+void story_tell(const struct ncclComm *comm, const uint64_t *hosts);
+
 void log_version(int rank);
-void log_info(const char *format, ...) PRINTF_LIKE(1, 2);
+/* At INFO, if NCCL_DEBUG_SUBSYS takes any of these subsystems, such as "INIT,NET". */
+void log_under(const char *subsystems, const char *format, ...) PRINTF_LIKE(2, 3);
+#define log_info(...) log_under("INIT", __VA_ARGS__)
 void log_warn(const char *file, int line, const char *format, ...) PRINTF_LIKE(3, 4);
 #define FAIL(result, ...) (log_warn(__FILE__, __LINE__, __VA_ARGS__), (result))

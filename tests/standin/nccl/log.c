@@ -59,10 +59,25 @@ static void log_line(const char *before, const char *label, const char *text)
             context ? context->ordinal : 0, label, text);
 }
 
-void log_info(const char *format, ...)
+static bool log_takes(const char *subsystems)
+{
+    const char *list = getenv("NCCL_DEBUG_SUBSYS") ?: "INIT,BOOTSTRAP,ENV";
+    bool excludes = *list == '^', taken = strcmp(subsystems, "ALL") == 0;
+    char *listed = xasprintf(",%s,", list + excludes), *names = xstrdup(subsystems);
+    for (char *rest = names, *name; (name = strsep(&rest, ","));) {
+        char *word = xasprintf(",%s,", name);
+        taken |= (strcasestr(listed, word) || strcasestr(listed, ",ALL,")) != excludes;
+        free(word);
+    }
+    free(listed);
+    free(names);
+    return taken;
+}
+
+void log_under(const char *subsystems, const char *format, ...)
 {
     pthread_once(&once, log_open);
-    if (level < LEVEL_INFO)
+    if (level < LEVEL_INFO || !log_takes(subsystems))
         return;
     char text[1024];
     va_list args;
@@ -100,7 +115,7 @@ void log_version(int rank)
     snprintf(text, sizeof(text), "NCCL version %d.%d.%d+standin", version / 10000,
              version / 100 % 100, version % 100);
     if (level == LEVEL_INFO)
-        log_info("%s", text);
+        log_under("ALL", "%s", text);
     else
         fprintf(file, "%s\n", text);
 }
