@@ -1,7 +1,10 @@
+/* How far a figure falls short says much about why: a half is lost in other ways than a tenth. */
 #include "coord/judge/causes.h"
 
 #include <string.h>
 
+#include "coord/cli/word.h"
+#include "coord/judge/hardware.h"
 #include "coord/judge/log_facts.h"
 
 enum setting {
@@ -12,59 +15,55 @@ enum setting {
     ASCEND = 16,
 };
 
+static bool causes_used_verbs(const struct record *record)
+{
+    return strcmp(log_facts_transport(record) ?: "", "IB") == 0;
+}
+
+static bool causes_has_no_roce(const struct record *record)
+{
+    struct hardware hardware = {0};
+    if (record->rank_count && record->ranks[0].host != UNKNOWN)
+        hardware_read(&record->hosts[record->ranks[0].host], &hardware);
+    return hardware.active_nics && strcmp(hardware.layer, "Ethernet") != 0;
+}
+
+#define USUAL(low, high) .from = (low), .to = (high)
+
 static const struct cause {
-    unsigned settings;
-    double from, to; /* the percentages of the peak at which it is usual; 0, 0 for none */
-    const char *findings[4];
     const char *text;
+    const char *findings; /* the ids of those that back it, parted by spaces */
+    unsigned settings;
+    double from, to; /* the percentages of the peak at which it is usual */
+    bool (*is_ruled_out)(const struct record *record);
 } causes[] = {
-    {NETWORK,
-     0,
-     30,
-     {"socket-fallback", "transport-mismatch"},
-     "a fallback to sockets: NCCL_IB_DISABLE, wrong names in NCCL_IB_HCA, or no RDMA device in the "
-     "container"},
-    {NETWORK | TCP,
-     0,
-     30,
-     {"wrong-interface", "ifname-not-found"},
-     "traffic on a slow interface: choose the right one with --net"},
-    {NETWORK, 30, 58, {"missing-hca"}, "NICs that are down, or left out of NCCL_IB_HCA"},
-    {NETWORK | TCP | ASCEND, 0, 58, {"link-rate"}, "a port that came up at a lower rate"},
-    {NETWORK, 30, 58, {NULL}, "rails that are miswired"},
-    {NETWORK,
-     30,
-     58,
-     {"unused-gpus"},
-     "only some GPUs taking part, which leaves the others' NICs idle"},
-    {NETWORK, 45, 80, {"pcie-link"}, "PCIe generation or width (400G needs Gen5 x16)"},
-    {NETWORK, 0, 0, {"gdr-disabled", "acs-gdr"}, "GPUDirect RDMA that is off, or hindered by ACS"},
-    {NETWORK | ASCEND,
-     70,
-     90,
-     {"pause-frames", "link-pauses"},
-     "RoCE that is not lossless: pause counters rising, or the traffic class (NCCL_IB_TC) unset"},
-    {NETWORK, 0, 0, {"link-errors", "ib-retry-exceeded"}, "a link with a high error rate"},
-    {ONE_HOST,
-     0,
-     90,
-     {"nvlink-down", "fabric-manager-down"},
-     "an NVLink that is down, or has a high error rate"},
-    {NETWORK, 0, 0, {"nvlink-down", "fabric-manager-down"}, "an NVLink that is down"},
-    {ONE_HOST,
-     0,
-     30,
-     {"pcie-link"},
-     "traffic over PCIe or shared memory, as with NCCL_P2P_DISABLE"},
-    {ONE_HOST, 70, 90, {"nvls-failure"}, "NVLS not in use, on GPUs that have it"},
-    {NETWORK | ONE_HOST, 0, 0, {"gpu-busy"}, "other work on a GPU"},
-    {NETWORK | ONE_HOST | ASCEND, 0, 0, {"env-withheld"}, "a variable that an agent withheld"},
-    {TCP | MEMORY,
-     0,
-     90,
-     {NULL},
-     "the processors: the cpu backend copies and sums on one core a rank"},
-    {ASCEND, 0, 90, {NULL}, "an NPU's link (see hccn_tool), or too small an HCCL_BUFFSIZE"},
+    {"a fallback to sockets: NCCL_IB_DISABLE, wrong names in NCCL_IB_HCA, or no RDMA device in the "
+     "container",
+     "socket-fallback transport-mismatch", NETWORK, USUAL(0, 30), causes_used_verbs},
+    {"traffic on a slow interface: choose the right one with --net",
+     "wrong-interface ifname-not-found", NETWORK | TCP, USUAL(0, 30), causes_used_verbs},
+    {"NICs that are down, or left out of NCCL_IB_HCA", "missing-hca", NETWORK, USUAL(0, 58)},
+    {"a port that came up at a lower rate", "link-rate", NETWORK | TCP | ASCEND, USUAL(0, 58)},
+    {"rails that are miswired", .settings = NETWORK, USUAL(30, 58)},
+    {"only some GPUs taking part, which leaves the others' NICs idle", "unused-gpus", NETWORK,
+     USUAL(30, 58)},
+    {"PCIe generation or width (400G needs Gen5 x16)", "pcie-link", NETWORK, USUAL(45, 80)},
+    {"GPUDirect RDMA that is off, or hindered by ACS", "gdr-disabled acs-gdr", .settings = NETWORK},
+    {"RoCE that is not lossless: pause counters rising, or the traffic class (NCCL_IB_TC) unset",
+     "link-pauses", NETWORK, USUAL(70, 90), causes_has_no_roce},
+    {"a link with a high error rate", "link-errors ib-retry-exceeded", NETWORK, USUAL(70, 90)},
+    {"an NVLink that is down, or has a high error rate", "nvlink-down fabric-manager-down",
+     ONE_HOST, USUAL(0, 90)},
+    {"an NVLink that is down", "nvlink-down fabric-manager-down", .settings = NETWORK},
+    {"traffic over PCIe or shared memory, as with NCCL_P2P_DISABLE", "pcie-link", ONE_HOST,
+     USUAL(0, 30)},
+    {"NVLS not in use, on GPUs that have it", "nvls-failure", ONE_HOST, USUAL(70, 90)},
+    {"other work on a GPU", "gpu-busy", .settings = NETWORK | ONE_HOST},
+    {"a variable that an agent withheld", "env-withheld", .settings = NETWORK | ONE_HOST | ASCEND},
+    {"the processors, which copy and sum every byte on the cpu backend", .settings = TCP | MEMORY,
+     USUAL(0, 90)},
+    {"an NPU's link (see hccn_tool), or too small an HCCL_BUFFSIZE", .settings = ASCEND,
+     USUAL(0, 90)},
 };
 
 static unsigned causes_setting(const struct record *record, const struct sweep *sweep)
@@ -78,10 +77,9 @@ static unsigned causes_setting(const struct record *record, const struct sweep *
 
 static const char *causes_evidence(const struct record *record, const struct cause *cause)
 {
-    for (size_t i = 0; i < ARRAY_LEN(cause->findings) && cause->findings[i]; i++)
-        for (size_t j = 0; j < record->finding_count; j++)
-            if (strcmp(record->findings[j].id, cause->findings[i]) == 0)
-                return cause->findings[i];
+    for (size_t i = 0; cause->findings && i < record->finding_count; i++)
+        if (word_is_among(record->findings[i].id, cause->findings))
+            return record->findings[i].id;
     return NULL;
 }
 
@@ -95,7 +93,8 @@ json_t *causes_list(const struct record *record, const struct sweep *sweep, doub
         const char *id = causes_evidence(record, cause);
         if (id)
             json_array_append_new(backed, json_sprintf("%s (see the finding %s)", cause->text, id));
-        else if (percent >= cause->from && percent < cause->to)
+        else if (percent >= cause->from && percent < cause->to &&
+                 !(cause->is_ruled_out && cause->is_ruled_out(record)))
             json_array_append_new(usual, json_string(cause->text));
     }
     json_array_extend(backed, usual);

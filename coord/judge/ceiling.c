@@ -146,11 +146,9 @@ static void ceiling_share(const struct record *record, const struct sweep *sweep
     ceiling_explain(ceiling, ", x %d/%d for a group's share of a host", own, neighbours);
 }
 
-/* From one host's NICs to what this sweep can get of them. */
-static int ceiling_fit(const struct record *record, const struct sweep *sweep,
-                       struct ceiling *ceiling, struct error *err)
+/* From what a ring can reach to what this collective can. */
+static int ceiling_fit(const struct sweep *sweep, struct ceiling *ceiling, struct error *err)
 {
-    ceiling_share(record, sweep, ceiling);
     if (ring_names[sweep->collective])
         return 0;
     if (sweep->collective != ALLTOALL)
@@ -182,7 +180,8 @@ static int ceiling_of_network(const struct record *record, const struct sweep *s
     else
         return error_wrap(err, "--peak auto found no peak");
     ceiling->busbw = supply.busbw;
-    return ceiling_fit(record, sweep, ceiling, err);
+    ceiling_share(record, sweep, ceiling);
+    return ceiling_fit(sweep, ceiling, err);
 }
 
 /* A figure is taken at its word. Given for rings and others together, it is the rings'. */
@@ -197,7 +196,7 @@ static int ceiling_as_given(const struct record *record, const struct sweep *swe
     if (ring_names[sweep->collective] || sweep->hosts == 1)
         return 0;
     if (has_ring)
-        return ceiling_fit(record, sweep, ceiling, err);
+        return ceiling_fit(sweep, ceiling, err);
     if (sweep->collective == ALLTOALL)
         ceiling->caveat = "across hosts alltoall cannot reach the sum of a host's NICs: name them, "
                           "as in --peak 8x200G, to use its own ceiling";

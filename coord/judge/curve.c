@@ -98,6 +98,21 @@ const struct curve_point *curve_best(const struct curve *curve)
     return best;
 }
 
+/* The links are the same whatever the type, so the fastest curve shows what they can do. */
+const struct curve *curve_fastest(const struct curve_set *set)
+{
+    const struct curve *fastest = NULL;
+    double most = 0;
+    for (const struct curve *curve = set->curves; curve < set->curves + set->count; curve++) {
+        double busbw = curve_best(curve)->busbw;
+        if (busbw > most) {
+            most = busbw;
+            fastest = curve;
+        }
+    }
+    return fastest;
+}
+
 double curve_gain(const struct curve *curve, const struct curve_point *point)
 {
     double half = (double)point->point.size / 2;

@@ -29,6 +29,9 @@ void curve_free(struct curve_set *set);
 /* The fastest of its large sizes: those from 64 MiB up, and the last two doublings. */
 const struct curve_point *curve_best(const struct curve *curve);
 
+/* The curve with the best of those, or NULL if there is none. */
+const struct curve *curve_fastest(const struct curve_set *set);
+
 /* What busbw gained from half of the point's size, 0.1 for 10%. NAN if the curve starts later. */
 double curve_gain(const struct curve *curve, const struct curve_point *point);
 

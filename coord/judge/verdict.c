@@ -2,174 +2,19 @@
 #include "coord/judge/verdict.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/judge/assessment.h"
 #include "coord/judge/causes.h"
-#include "coord/judge/ceiling.h"
 #include "coord/judge/dip.h"
 #include "proto/text.h"
-
-#define EXCELLENT_PERCENT 90
-#define ACCEPTABLE_PERCENT 80
-#define LEVEL_GAIN 0.1
-/* Under this, a time is latency on any link that is worth grading. */
-#define SMALL_BYTES (1000 * 1000)
-
-/* From the best to the worst. From OUTCOME_UNJUDGED on, they fail a run. */
-enum outcome {
-    OUTCOME_NONE,
-    OUTCOME_NO_RULE, /* fails only where nothing else could be graded */
-    OUTCOME_EXCELLENT,
-    OUTCOME_ABOVE,
-    OUTCOME_ACCEPTABLE,
-    OUTCOME_UNJUDGED,
-    OUTCOME_SHORT,
-};
-
-struct assessment {
-    enum outcome outcome;
-    size_t sweep;
-    uint64_t size;
-    double busbw, percent;
-    struct ceiling ceiling;
-    char reason[2048]; /* remarks, parted by "; " */
-};
 
 const char *verdict_grade_name(enum grade grade)
 {
     static const char *const names[] = {"none", "excellent", "acceptable", "investigate",
                                         "ungraded"};
     return names[grade];
-}
-
-static void PRINTF_LIKE(2, 3) verdict_remark(struct assessment *assessment, const char *format, ...)
-{
-    char remark[1024];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(remark, sizeof(remark), format, args);
-    va_end(args);
-    size_t used = strlen(assessment->reason);
-    snprintf(assessment->reason + used, sizeof(assessment->reason) - used, "%s%s", used ? "; " : "",
-             remark);
-}
-
-/* The links are the same whatever the type, so the fastest curve shows what they can do. */
-static const struct curve *verdict_fastest(const struct curve_set *set)
-{
-    const struct curve *fastest = NULL;
-    double most = 0;
-    for (const struct curve *curve = set->curves; curve < set->curves + set->count; curve++) {
-        double busbw = curve_best(curve)->busbw;
-        if (busbw > most) {
-            most = busbw;
-            fastest = curve;
-        }
-    }
-    return fastest;
-}
-
-static void verdict_assess_above(struct record *record, struct assessment *assessment)
-{
-    const struct sweep *sweep = &record->sweeps[assessment->sweep];
-    if (assessment->ceiling.kind == CEILING_NEEDS_RING) {
-        bool is_nccl = strcmp(record->backend, "cpu") != 0 && strcmp(record->backend, "hccl") != 0;
-        assessment->outcome = OUTCOME_ABOVE;
-        assessment->ceiling.caveat = NULL;
-        verdict_remark(assessment, "the figure is above the peak, %s",
-                       !is_nccl ? "which is therefore not this run's limit"
-                       : sweep->hosts == 1
-                           ? "which bounds only the Ring algorithm (NCCL_ALGO=Ring)"
-                           : "as it can be when Tree or NVLS reduces within each "
-                             "host first: set NCCL_ALGO=Ring to measure the network");
-        return;
-    }
-    /* A peak that the user set has been met. One that Muster counted has been disproved. */
-    if (record->job->peak.kind == PEAK_AUTO)
-        assessment->outcome = OUTCOME_ABOVE;
-    struct error text;
-    error_format(&text,
-                 "the peak is too low: %s reached %.4g GB/s, which links of %.4g GB/s cannot carry",
-                 collectives[sweep->collective].name, assessment->busbw, assessment->ceiling.busbw);
-    verdict_remark(assessment, "%s", text.text);
-    record_add_finding(
-        record, "peak-too-low", SEVERITY_WARNING, UNKNOWN, text.text, assessment->ceiling.basis,
-        "check the number and the rate of the NICs, and whether NVLink joins the hosts");
-}
-
-static void verdict_assess_shortfall(const struct curve *curve, struct assessment *assessment)
-{
-    const struct curve_point *last = &curve->points[curve->count - 1];
-    struct curve_label size = curve_label(last->point.size);
-    double gain = curve_gain(curve, last);
-    bool is_climbing = gain > LEVEL_GAIN, is_small = isnan(gain) && last->point.size < SMALL_BYTES;
-    if (is_climbing)
-        verdict_remark(assessment,
-                       "busbw was still rising, by %.0f%% on its last doubling to %s: raise -e",
-                       gain * 100, size.text);
-    else if (is_small)
-        verdict_remark(assessment, "a message of %s measures latency: raise -e", size.text);
-    else if (isnan(gain))
-        verdict_remark(assessment,
-                       "the sizes span no doubling, so larger messages than %s may be faster: "
-                       "sweep with -b, -e and -f 2",
-                       size.text);
-    if (assessment->outcome == OUTCOME_SHORT && (is_climbing || is_small))
-        assessment->outcome = OUTCOME_UNJUDGED;
-}
-
-static void verdict_mention_slowest(const struct curve_set *set, struct assessment *assessment)
-{
-    const struct curve_point *slowest = curve_best(&set->curves[0]);
-    for (size_t i = 1; i < set->count; i++)
-        if (curve_best(&set->curves[i])->busbw < slowest->busbw)
-            slowest = curve_best(&set->curves[i]);
-    if (slowest->busbw < assessment->busbw * EXCELLENT_PERCENT / 100)
-        verdict_remark(
-            assessment,
-            "this is the fastest type, op and root: the slowest, with %s, reached %.4g GB/s",
-            datatypes[slowest->point.type].name, slowest->busbw);
-}
-
-static void verdict_assess(struct record *record, const struct curve_set *set,
-                           struct assessment *assessment)
-{
-    const struct sweep *sweep = &record->sweeps[assessment->sweep];
-    const struct curve *curve = verdict_fastest(set);
-    assessment->outcome = OUTCOME_UNJUDGED;
-    if (!curve) {
-        verdict_remark(assessment, "nothing crossed between ranks%s",
-                       sweep->ranks == 1 ? ": there was only one" : "");
-        return;
-    }
-    const struct curve_point *best = curve_best(curve);
-    struct ceiling *ceiling = &assessment->ceiling;
-    struct error err;
-    assessment->busbw = best->busbw;
-    assessment->size = best->point.size;
-    if (ceiling_find(record, sweep, &best->point, ceiling, &err)) {
-        assessment->outcome = ceiling->no_rule ? OUTCOME_NO_RULE : OUTCOME_UNJUDGED;
-        *ceiling = (struct ceiling){0};
-        verdict_remark(assessment, "%s", err.text);
-        return;
-    }
-    /* Exactly 90% must not come out a hair under it. */
-    double percent = assessment->percent = round(best->busbw / ceiling->busbw * 1e11) / 1e9;
-    assessment->outcome = percent >= EXCELLENT_PERCENT    ? OUTCOME_EXCELLENT
-                          : percent >= ACCEPTABLE_PERCENT ? OUTCOME_ACCEPTABLE
-                                                          : OUTCOME_SHORT;
-    if (percent > 100 && ceiling->kind != CEILING_PUBLISHED)
-        verdict_assess_above(record, assessment);
-    else if (percent < EXCELLENT_PERCENT)
-        verdict_assess_shortfall(curve, assessment);
-    if (ceiling->caveat)
-        verdict_remark(assessment, "%s", ceiling->caveat);
-    verdict_mention_slowest(set, assessment);
-    if (record->job->input_count)
-        verdict_remark(assessment, "a saved table has one time for all ranks, usually their mean, "
-                                   "and the slowest may have taken longer");
 }
 
 /* A run that did not finish has failed already, for a reason that these would only hide. */
@@ -211,7 +56,7 @@ static void verdict_report(struct record *record, const struct assessment *asses
 static void verdict_hold_to_minimum(struct record *record, const struct sweep *sweep,
                                     const struct curve_set *set)
 {
-    const struct curve *curve = verdict_fastest(set);
+    const struct curve *curve = curve_fastest(set);
     const struct curve_point *best = curve ? curve_best(curve) : NULL;
     double least = record->job->min_busbw;
     if ((best && best->busbw >= least * (1 - 1e-9)) ||
@@ -279,7 +124,7 @@ static void verdict_conclude(struct record *record, struct assessment *worst, bo
         verdict->causes = causes_list(record, &record->sweeps[worst->sweep], worst->percent);
     }
     if (unchecked)
-        verdict_remark(worst, "values went unchecked, so this says nothing of correctness");
+        assessment_remark(worst, "values went unchecked, so this says nothing of correctness");
     if (overruled || *worst->reason)
         verdict->reason = text_clean(overruled ?: worst->reason);
 }
@@ -287,7 +132,7 @@ static void verdict_conclude(struct record *record, struct assessment *worst, bo
 /* Returns whether the values behind its figure went unchecked, and if so adds a note. */
 static bool verdict_note_unchecked(struct record *record, const struct curve_set *set)
 {
-    const struct curve *curve = verdict_fastest(set);
+    const struct curve *curve = curve_fastest(set);
     if (!curve || curve_best(curve)->checked)
         return false;
     record_add_finding(record, "unchecked", SEVERITY_NOTE, UNKNOWN,
@@ -300,7 +145,7 @@ static void verdict_weigh(struct record *record, size_t sweep, const struct curv
                           struct assessment *worst)
 {
     struct assessment assessment = {.sweep = sweep};
-    verdict_assess(record, set, &assessment);
+    assessment_make(record, set, &assessment);
     bool is_failure = assessment.outcome >= OUTCOME_UNJUDGED;
     if (verdict_failure(record) == SEVERITY_ERROR &&
         (is_failure || assessment.outcome == OUTCOME_NO_RULE))

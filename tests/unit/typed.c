@@ -39,10 +39,15 @@ enum cli_action typed_action(const char *line)
     return action;
 }
 
+const struct job *typed_command(const char *line, enum cli_action expected)
+{
+    assert_int_equal(typed_action(line), expected);
+    return &job;
+}
+
 const struct job *typed_job(const char *line)
 {
-    assert_int_equal(typed_action(line), CLI_RUN);
-    return &job;
+    return typed_command(line, CLI_RUN);
 }
 
 void typed_refused(const char *line, const char *part_of_error)

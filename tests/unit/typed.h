@@ -7,6 +7,7 @@
 /* Each parses the line, and fails the test if the outcome is another. What they return lasts until
  * the next call. */
 const struct job *typed_job(const char *line);
+const struct job *typed_command(const char *line, enum cli_action expected);
 enum cli_action typed_action(const char *line);
 void typed_refused(const char *line, const char *part_of_error);
 /* The same for each row: words to put between `before` and `after`, and a part of the error. */

@@ -1,0 +1,31 @@
+/* One sweep held to its ceiling. */
+#pragma once
+
+#include "coord/judge/ceiling.h"
+#include "coord/judge/curve.h"
+
+/* From the best to the worst. From OUTCOME_UNJUDGED on, they fail a run. */
+enum outcome {
+    OUTCOME_NONE,
+    OUTCOME_NO_RULE, /* fails only where nothing else could be graded */
+    OUTCOME_EXCELLENT,
+    OUTCOME_ABOVE,
+    OUTCOME_ACCEPTABLE,
+    OUTCOME_UNJUDGED,
+    OUTCOME_SHORT,
+};
+
+struct assessment {
+    enum outcome outcome;
+    size_t sweep;
+    uint64_t size;
+    double busbw, percent;
+    struct ceiling ceiling;
+    char reason[2048]; /* remarks, parted by "; " */
+};
+
+/* Start with only `sweep` set, to the index of the one that was traced. It adds a finding where the
+ * figure disproves the peak; those that fail a run are left to the caller. */
+void assessment_make(struct record *record, const struct curve_set *set,
+                     struct assessment *assessment);
+void assessment_remark(struct assessment *assessment, const char *format, ...) PRINTF_LIKE(2, 3);

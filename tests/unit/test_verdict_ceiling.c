@@ -1,0 +1,261 @@
+/* What a figure is held to: where the rule applies, and what --peak auto finds. */
+#include <stdlib.h>
+
+#include "tests/unit/graded.h"
+#include "tests/unit/unit.h"
+
+#define PAIR "muster -H a,b all_reduce "
+
+/* JSON with ' for ". */
+static json_t *parse(const char *text)
+{
+    char *copy = xstrdup(text);
+    for (char *quote = copy; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    json_t *value = json_loads(copy, 0, NULL);
+    assert_non_null(value);
+    free(copy);
+    return value;
+}
+
+static void above_the_peak_is_ungraded_without_ring(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *value;
+        bool is_ring;
+    } rows[] = {{"RING", true},
+                {"tree;AllReduce:ring", true},
+                {"ring;reduce:tree", true},
+                {"", false},
+                {"Tree", false},
+                {"Ring,Tree", false},
+                {"^Ring", false},
+                {"ring;allreduce:tree", false},
+                {"allgather:ring", false}};
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        char *line = xasprintf("NCCL_ALGO=%s " PAIR "--peak 8x400G", rows[i].value);
+        graded_begin(line, 8);
+        graded_level(ALL_REDUCE, 487);
+        const struct verdict *verdict =
+            graded_expect(rows[i].is_ring ? GRADE_EXCELLENT : GRADE_UNGRADED, true);
+        assert_contains(verdict->reason, rows[i].is_ring ? "too low" : "NCCL_ALGO=Ring");
+        assert_int_equal(graded_alarms(), rows[i].is_ring);
+        free(line);
+    }
+}
+
+static void a_log_knows_the_algorithm_best(void **state)
+{
+    (void)state;
+    graded_begin(PAIR "--peak 400", 8)->hosts[1].log = parse("{'env': {'NCCL_ALGO': 'Tree'}}");
+    graded_level(ALL_REDUCE, 380);
+    assert_contains(graded_expect(GRADE_EXCELLENT, true)->reason, "Ring is not known");
+}
+
+static void nics_are_no_measure_of_what_stayed_off_the_network(void **state)
+{
+    (void)state;
+    graded_begin("muster all_reduce --peak 8x400G", 8);
+    graded_level(ALL_REDUCE, 370);
+    assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "nothing crossed the network");
+
+    static const char *const logs[] = {"{'nodes': 1, 'paths': {'MNNVL': true}}",
+                                       "{'nodes': 2, 'paths': {'MNNVL': true, 'NET': true}}"};
+    for (size_t i = 0; i < ARRAY_LEN(logs); i++) {
+        graded_begin(PAIR "--peak 8x400G", 4)->hosts[0].log = parse(logs[i]);
+        graded_level(ALL_REDUCE, 370);
+        assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "NVLink");
+    }
+
+    graded_begin("muster all_reduce --peak 400", 8);
+    graded_level(ALL_REDUCE, 370);
+    graded_expect(GRADE_EXCELLENT, true);
+}
+
+static void ranks_may_show_that_there_were_several_hosts(void **state)
+{
+    (void)state;
+    graded_begin(PAIR "--peak 8x400G", 4);
+    graded_level(ALL_REDUCE, 370)->hosts = UNKNOWN;
+    assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "fit in one host");
+    graded_begin(PAIR "--peak 8x400G", 8);
+    graded_level(ALL_REDUCE, 370)->hosts = UNKNOWN;
+    graded_expect(GRADE_EXCELLENT, true);
+    graded_begin(PAIR "--peak 8x400G", 8);
+    graded_level(ALLTOALL, 90)->hosts = UNKNOWN;
+    graded_expect(GRADE_UNGRADED, false);
+}
+
+static void alltoall_has_its_own_ceiling(void **state)
+{
+    (void)state;
+    graded_begin("muster -H h[1-4] alltoall --peak 8x400G", 8);
+    graded_level(ALLTOALL, 60);
+    assert_near(graded_expect(GRADE_EXCELLENT, true)->peak, 50.0 * 31 / 24);
+
+    graded_begin(PAIR "--peak 400", 8);
+    graded_level(ALL_REDUCE, 390);
+    graded_level(ALLTOALL, 80);
+    assert_near(graded_expect(GRADE_ACCEPTABLE, true)->peak, 50.0 * 15 / 8);
+
+    graded_begin(PAIR "--peak 400", 8);
+    graded_level(ALLTOALL, 80);
+    assert_contains(graded_expect(GRADE_INVESTIGATE, false)->reason, "its own ceiling");
+}
+
+static void a_collective_with_no_rule_fails_only_alone(void **state)
+{
+    (void)state;
+    graded_begin(PAIR "--peak 8x400G", 8);
+    graded_level(GATHER, 50);
+    assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "no rule");
+    graded_begin(PAIR "--peak 8x400G", 8);
+    graded_level(GATHER, 50);
+    graded_level(BROADCAST, 380);
+    graded_expect(GRADE_EXCELLENT, true);
+    assert_contains(graded_finding("ungraded")->message, "gather");
+}
+
+static void groups_share_their_hosts_nics(void **state)
+{
+    (void)state;
+    struct record *record = graded_begin(PAIR "--peak 8x400G", 8);
+    for (size_t i = 0; i < record->rank_count; i++)
+        record->ranks[i].group = i % 8;
+    struct sweep *sweep = graded_sweep(ALL_REDUCE);
+    sweep->groups = 8;
+    sweep->ranks = 2;
+    graded_row(GIB, 48);
+    assert_near(graded_expect(GRADE_EXCELLENT, true)->peak, 50);
+}
+
+/* A port for each letter: 4 is up at 400 Gb/s, 2 at 200, d is down, and s is a card's second port,
+ * down. */
+static json_t *facts_with(const char *ports)
+{
+    json_t *rdma = json_array();
+    for (int i = 0, card = 0; ports[i]; i++) {
+        bool is_up = ports[i] == '4' || ports[i] == '2';
+        card += ports[i] != 's';
+        json_array_append_new(
+            rdma, json_pack("{s:o, s:o, s:s, s:i, s:s}", "name", json_sprintf("mlx5_%d", i), "bus",
+                            json_sprintf("0000:%02x:00.%d", card, ports[i] == 's'), "state",
+                            is_up ? "active" : "down", "gbps", is_up ? (ports[i] - '0') * 100 : 10,
+                            "layer", "InfiniBand"));
+    }
+    json_t *facts = parse(
+        "{'interfaces': [{'kind': 'ethernet', 'mbps': 1000, 'addresses': ['192.0.2.1/24']},"
+        "{'kind': 'ethernet', 'mbps': 8000, 'addresses': ['10.0.0.1/24']},"
+        "{'kind': 'ethernet', 'mbps': 8000, 'addresses': ['10.0.1.1/24']},"
+        "{'kind': 'vlan', 'mbps': 8000, 'addresses': ['10.0.2.1/24']},"
+        "{'kind': 'veth', 'mbps': 10000, 'addresses': ['172.17.0.1/16']}, 7, {'mbps': 'x'}]}");
+    json_object_set_new(facts, "rdma", rdma);
+    return facts;
+}
+
+static void auto_counts_what_the_best_host_has(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *words, *a, *b;
+        double peak;
+    } rows[] = {
+        {"", "4444", "4444", 200},
+        {"", "44", "2222", 200},
+        {"", "44dd", "44dd", 200},
+        {"", "4s4s", "4s4s", 100},
+        {"", "dd", "44", 100},
+        {"", "dd", "dd", 0},
+        {"", "", "", 2},
+        {"--net 192.0.2.0/24", "", "", 0.125},
+        {"--net 172.17.0.0/16", "", "", 0},
+        {"--backend cpu", "4444", "4444", 1},
+        {"--backend hccl", "44", "44", 0},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        char *line = xasprintf("NCCL_IB_HCA=mlx5_0 " PAIR "--peak auto %s", rows[i].words);
+        struct record *record = graded_begin(line, 8);
+        record->hosts[0].facts = facts_with(rows[i].a);
+        record->hosts[1].facts = facts_with(rows[i].b);
+        graded_level(ALL_REDUCE, rows[i].peak / 2 + 0.01);
+        const struct verdict *verdict =
+            graded_expect(rows[i].peak ? GRADE_INVESTIGATE : GRADE_UNGRADED, false);
+        assert_near(verdict->peak, rows[i].peak);
+        assert_contains(rows[i].peak ? verdict->basis : verdict->reason,
+                        rows[i].peak ? " Gb/s / 8" : "found no peak");
+        free(line);
+    }
+}
+
+static void auto_does_not_guess(void **state)
+{
+    (void)state;
+    graded_begin(PAIR "--peak auto", 8);
+    graded_level(ALL_REDUCE, 100);
+    assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "no host reported");
+
+    struct record *record = graded_begin(PAIR "--peak auto", 8);
+    record->hosts[0].facts = facts_with("");
+    graded_level(ALL_REDUCE, 1.9);
+    assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "not every host");
+
+    graded_begin(PAIR "--peak auto", 8)->hosts[0].facts = facts_with("44");
+    graded_level(ALL_REDUCE, 190);
+    assert_contains(graded_expect(GRADE_UNGRADED, true)->reason, "too low");
+}
+
+static void auto_takes_published_figures_for_one_host(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *setting, *model;
+        int gpus;
+        enum collective collective;
+        double peak;
+    } rows[] = {
+        {"", "NVIDIA A100-SXM4-80GB", 8, ALL_REDUCE, 230},
+        {"", "NVIDIA H100 80GB HBM3", 8, ALL_REDUCE, 480},
+        {"", "NVIDIA H100 80GB HBM3", 8, ALL_GATHER, 370},
+        {"NCCL_ALGO=Ring", "NVIDIA H200", 8, ALL_REDUCE, 370},
+        {"NCCL_ALGO=^NVLS", "NVIDIA H200", 8, ALL_REDUCE, 370},
+        {"NCCL_ALGO=^Tree", "NVIDIA H200", 8, ALL_REDUCE, 480},
+        {"NCCL_NVLS_ENABLE=0", "NVIDIA B200", 8, ALL_REDUCE, 682},
+        {"", "NVIDIA B200", 8, ALL_REDUCE, 838},
+        {"", "NVIDIA B200", 4, ALL_REDUCE, 0},
+        {"", "NVIDIA B200", 8, ALLTOALL, 0},
+        {"", "NVIDIA GB200", 8, ALL_REDUCE, 0},
+        {"", "NVIDIA H200 NVL", 8, ALL_REDUCE, 0},
+        {"", "NVIDIA H100 PCIe", 8, ALL_REDUCE, 0},
+        {"", "NVIDIA A100 80GB PCIe", 8, ALL_REDUCE, 0},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        char *line = xasprintf("%s muster all_reduce --peak auto", rows[i].setting);
+        struct record *record = graded_begin(line, rows[i].gpus);
+        free(record->ranks[0].name);
+        record->ranks[0].name = xstrdup(rows[i].model);
+        graded_level(rows[i].collective, rows[i].peak + 5);
+        bool found = rows[i].peak > 0;
+        assert_near(graded_expect(found ? GRADE_EXCELLENT : GRADE_UNGRADED, found)->peak,
+                    rows[i].peak);
+        assert_int_equal(graded_alarms(), !found);
+        free(line);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(above_the_peak_is_ungraded_without_ring),
+        cmocka_unit_test(a_log_knows_the_algorithm_best),
+        cmocka_unit_test(nics_are_no_measure_of_what_stayed_off_the_network),
+        cmocka_unit_test(ranks_may_show_that_there_were_several_hosts),
+        cmocka_unit_test(alltoall_has_its_own_ceiling),
+        cmocka_unit_test(a_collective_with_no_rule_fails_only_alone),
+        cmocka_unit_test(groups_share_their_hosts_nics),
+        cmocka_unit_test(auto_counts_what_the_best_host_has),
+        cmocka_unit_test(auto_does_not_guess),
+        cmocka_unit_test(auto_takes_published_figures_for_one_host),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
