@@ -1,10 +1,13 @@
 #include "agent/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/procfs.h"
@@ -15,7 +18,8 @@
 enum { INHERITED_FDS = BEACON_FD + 1 };
 
 struct process {
-    uv_process_t handle;
+    uv_signal_t handle; /* SIGCHLD; closing it frees the process */
+    pid_t pid;
     struct crew_worker *worker;
     struct channel *channel;
     struct tap *out, *err;
@@ -58,11 +62,16 @@ static void free_process(uv_handle_t *handle)
     free(process);
 }
 
-static void on_process_exit(uv_process_t *handle, int64_t status, int signal)
+static void on_child_signal(uv_signal_t *handle, int signal)
 {
+    (void)signal;
     struct process *process = handle->data;
+    int status;
+    if (waitpid(process->pid, &status, WNOHANG) != process->pid)
+        return;
     close_streams(process);
-    crew_worker_exited(process->worker, (int)status, signal);
+    crew_worker_exited(process->worker, WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                       WIFSIGNALED(status) ? WTERMSIG(status) : 0);
     uv_close((uv_handle_t *)handle, free_process);
 }
 
@@ -90,42 +99,54 @@ static int open_streams(struct process *process, uv_loop_t *loop, int *fds, stru
     return 0;
 }
 
+/* uv_spawn would copy the agent's page tables for each worker, and have it fault on every page that
+ * it then wrote. This waits only for the exec itself, so a host's workers load side by side. */
+static int start(struct process *process, char *program, char **env, int *fds, struct error *err)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int code = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    /* The loop's own descriptors came first, so none of these is low enough to be overwritten. */
+    for (int fd = STDOUT_FILENO; fd < INHERITED_FDS && !code; fd++)
+        code = posix_spawn_file_actions_adddup2(&actions, fds[fd], fd);
+
+    sigset_t all, none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+
+    char *args[] = {program, NULL};
+    code = code ?: posix_spawn(&process->pid, program, &actions, &attributes, args, env);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return code ? error_set(err, "cannot run %s: %s", program, uv_strerror(-code)) : 0;
+}
+
 void *process_spawn(uv_loop_t *loop, char *program, struct crew_worker *worker, char **env,
                     int *pid, struct error *err)
 {
     struct process *process = xcalloc(1, sizeof(*process));
     process->worker = worker;
+    uv_signal_init(loop, &process->handle);
     process->handle.data = process;
+    uv_signal_start(&process->handle, on_child_signal, SIGCHLD);
 
     int fds[INHERITED_FDS] = {-1, -1, -1, -1, -1};
-    bool ready = open_streams(process, loop, fds, err) == 0;
-    uv_stdio_container_t stdio[INHERITED_FDS];
-    for (int i = 0; i < INHERITED_FDS; i++)
-        stdio[i] = (uv_stdio_container_t){fds[i] < 0 ? UV_IGNORE : UV_INHERIT_FD, {.fd = fds[i]}};
-    char *args[] = {program, NULL};
-    uv_process_options_t options = {.exit_cb = on_process_exit,
-                                    .file = program,
-                                    .args = args,
-                                    .env = env,
-                                    .stdio = stdio,
-                                    .stdio_count = INHERITED_FDS};
-    int status = ready ? uv_spawn(loop, &process->handle, &options) : 0;
+    bool failed = open_streams(process, loop, fds, err) || start(process, program, env, fds, err);
     for (int i = 0; i < INHERITED_FDS; i++)
         if (fds[i] >= 0)
             close(fds[i]);
-    if (ready && !status) {
-        *pid = process->handle.pid;
-        return process;
-    }
-
-    close_streams(process);
-    if (ready) {
-        error_format(err, "cannot run %s: %s", program, uv_strerror(status));
+    if (failed) {
+        close_streams(process);
         uv_close((uv_handle_t *)&process->handle, free_process);
-    } else {
-        free_process((uv_handle_t *)&process->handle);
+        return NULL;
     }
-    return NULL;
+    *pid = process->pid;
+    return process;
 }
 
 void process_tell(void *opaque, const json_t *order)
@@ -139,7 +160,7 @@ void process_tell(void *opaque, const json_t *order)
 void process_kill(void *opaque)
 {
     struct process *process = opaque;
-    uv_process_kill(&process->handle, SIGKILL);
+    kill(process->pid, SIGKILL);
 }
 
 void process_inspect(void *opaque, bool closely, struct worker_view *view)
@@ -151,10 +172,10 @@ void process_inspect(void *opaque, bool closely, struct worker_view *view)
                                  .allowance = process->beacon->allowance};
     if (!closely)
         return;
-    view->stopped = procfs_is_stopped(process->handle.pid);
+    view->stopped = procfs_is_stopped(process->pid);
     /* Reading the socket tables is slow, so it is kept from workers that are getting on. */
     if (view->progress == process->progress_seen && process->orders == process->orders_seen)
-        procfs_find_dialing(process->handle.pid, view->dialing, sizeof(view->dialing));
+        procfs_find_dialing(process->pid, view->dialing, sizeof(view->dialing));
     process->progress_seen = view->progress;
     process->orders_seen = process->orders;
 }
