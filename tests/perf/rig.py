@@ -25,7 +25,7 @@ def output(lab, argv, env=None, patience=30):
     process = subprocess.Popen(argv, env=dict(lab.env, **(env or {})), cwd=str(lab.folder),
                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                                stderr=subprocess.PIPE, universal_newlines=True,
-                               start_new_session=True)
+                               preexec_fn=os.setpgrp)
     try:
         out, err = process.communicate(timeout=patience)
     finally:
