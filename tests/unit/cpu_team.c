@@ -13,7 +13,7 @@ void cpu_team_open(struct cpu_team *team, const char *address, int ranks, cpu_te
     team->members = xcalloc(ranks, sizeof(*team->members));
     for (int rank = 0; rank < ranks; rank++)
         team->members[rank] =
-            (struct cpu_member){.team = team, .setup = {rank, ranks, address, ranks == 2}};
+            (struct cpu_member){.team = team, .setup = {rank, ranks, address, ranks == 2, false}};
     if (!(team->rendezvous = rendezvous_open(address, &team->id, &err)))
         fail_msg("%s", err.text);
 }

@@ -1,5 +1,6 @@
 /* The cpu backend's table, on one rank, and what it reads about the machine. */
 #include <ftw.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -173,6 +174,27 @@ static void test_control_groups(void **state)
     assert_int_equal(old_container.cores, 0);
 }
 
+static void test_ranks_share_out_the_cores(void **state)
+{
+    (void)state;
+    cpu_set_t all, own, taken;
+    assert_int_equal(sched_getaffinity(0, sizeof(all), &all), 0);
+    for (int shares = 1; shares <= MIN(CPU_COUNT(&all), 5); shares++) {
+        int total = 0;
+        CPU_ZERO(&taken);
+        for (int share = 0; share < shares; share++) {
+            machine_bind(share, shares);
+            sched_getaffinity(0, sizeof(own), &own);
+            sched_setaffinity(0, sizeof(all), &all);
+            assert_true(CPU_COUNT(&own) >= CPU_COUNT(&all) / shares);
+            total += CPU_COUNT(&own);
+            CPU_OR(&taken, &taken, &own);
+        }
+        assert_true(CPU_EQUAL(&taken, &all));
+        assert_int_equal(total, CPU_COUNT(&all));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +204,7 @@ int main(void)
         cmocka_unit_test(test_wrong_counts_add_up),
         cmocka_unit_test(test_marks),
         cmocka_unit_test(test_control_groups),
+        cmocka_unit_test(test_ranks_share_out_the_cores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

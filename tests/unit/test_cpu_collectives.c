@@ -138,10 +138,10 @@ static int attempt_all(struct cpu_member *member, enum collective collective, si
 static size_t threshold(enum collective collective, int ranks)
 {
     size_t small = 0, large = 1 << 30;
-    algorithm *for_large = algorithm_choose(collective, ranks, large * sizeof(uint64_t));
+    algorithm *for_large = algorithm_choose(collective, ranks, large * sizeof(uint64_t), false);
     while (large - small > 1) {
         size_t middle = (small + large) / 2;
-        if (algorithm_choose(collective, ranks, middle * sizeof(uint64_t)) == for_large)
+        if (algorithm_choose(collective, ranks, middle * sizeof(uint64_t), false) == for_large)
             large = middle;
         else
             small = middle;
@@ -180,16 +180,33 @@ static void test_collective(void **state)
     cpu_team_run(3, many_laps, *state);
 }
 
+/* Only the last rank knows that its host is crowded, and all must still choose alike. */
+static void test_one_crowded_rank(void **state)
+{
+    (void)state;
+    enum collective collective = ALL_REDUCE;
+    for (int ranks = 2; ranks <= 13; ranks += ranks < 6 ? 1 : 7) {
+        struct cpu_team team;
+        cpu_team_open(&team, "127.0.0.1", ranks, around_thresholds, &collective);
+        team.members[ranks - 1].setup.crowded = true;
+        for (int rank = 0; rank < ranks; rank++)
+            cpu_team_start(&team, rank);
+        cpu_team_finish(&team);
+    }
+}
+
 static void test_small_and_large_messages_get_their_algorithms(void **state)
 {
     (void)state;
     for (int ranks = 4; ranks <= 8192; ranks += ranks / 2) {
-        assert_true(algorithm_choose(ALL_REDUCE, ranks, 8) == logstep_all_reduce);
-        assert_true(algorithm_choose(ALL_REDUCE, ranks, 64 << 20) == ring_all_reduce);
-        assert_true(algorithm_choose(BROADCAST, ranks, 8) == binomial_broadcast);
-        assert_true(algorithm_choose(BROADCAST, ranks, 64 << 20) == ring_broadcast);
-        assert_true(algorithm_choose(ALLTOALL, ranks, 16) == logstep_alltoall);
-        assert_true(algorithm_choose(ALLTOALL, ranks, 1 << 20) == direct_alltoall);
+        assert_true(algorithm_choose(ALL_REDUCE, ranks, 8, false) == logstep_all_reduce);
+        assert_true(algorithm_choose(ALL_REDUCE, ranks, 64 << 20, false) == ring_all_reduce);
+        assert_true(algorithm_choose(BROADCAST, ranks, 8, false) == binomial_broadcast);
+        assert_true(algorithm_choose(BROADCAST, ranks, 64 << 20, false) == ring_broadcast);
+        assert_true(algorithm_choose(ALLTOALL, ranks, 16, false) == logstep_alltoall);
+        assert_true(algorithm_choose(ALLTOALL, ranks, 1 << 20, false) == direct_alltoall);
+        assert_true(algorithm_choose(ALL_REDUCE, ranks, 8, true) == binomial_all_reduce);
+        assert_true(algorithm_choose(ALL_REDUCE, ranks, 64 << 20, true) == ring_all_reduce);
     }
 }
 
@@ -231,12 +248,13 @@ int main(void)
 {
     static enum collective native[] = {ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER, BROADCAST,
                                        REDUCE,     ALLTOALL,   GATHER,         SCATTER};
-    struct CMUnitTest tests[2 + ARRAY_LEN(native)] = {
+    struct CMUnitTest tests[3 + ARRAY_LEN(native)] = {
         cmocka_unit_test(test_small_and_large_messages_get_their_algorithms),
         cmocka_unit_test(test_exchange),
+        cmocka_unit_test(test_one_crowded_rank),
     };
     for (size_t i = 0; i < ARRAY_LEN(native); i++)
-        tests[2 + i] = (struct CMUnitTest){.name = collectives[native[i]].name,
+        tests[3 + i] = (struct CMUnitTest){.name = collectives[native[i]].name,
                                            .test_func = test_collective,
                                            .initial_state = &native[i]};
     alarm(240); /* the transport has no deadlines */

@@ -81,7 +81,8 @@ static void test_ipv6(void **state)
         skip();
     }
     cpu_team_open(&team, "::1", 3, sum_ranks, NULL);
-    assert_null(comm_connect(&team.id, &(struct comm_setup){0, 3, "127.0.0.1", false}, &err));
+    assert_null(
+        comm_connect(&team.id, &(struct comm_setup){0, 3, "127.0.0.1", false, false}, &err));
     assert_contains(err.text, "at [::1]:");
     assert_contains(err.text, "this rank's address is IPv4");
     for (int rank = 0; rank < 3; rank++)
@@ -130,7 +131,7 @@ static void test_wrong_ids_ranks_and_sizes(void **state)
     struct cpu_team team;
     struct error err;
     cpu_team_open(&team, "127.0.0.1", 2, sum_ranks, NULL);
-    struct comm_setup setup = {0, 2, "127.0.0.1", false};
+    struct comm_setup setup = {0, 2, "127.0.0.1", false, false};
     for (int i = 0; i < DOOR_SECRET_BYTES; i++) {
         struct comm_id wrong = team.id;
         wrong.bytes[offsetof(struct rendezvous_id, secret) + i] ^= 1;
@@ -139,7 +140,8 @@ static void test_wrong_ids_ranks_and_sizes(void **state)
     }
     assert_null(comm_connect(&(struct comm_id){{0}}, &setup, &err));
     assert_contains(err.text, "was not made by");
-    assert_null(comm_connect(&team.id, &(struct comm_setup){2, 2, "127.0.0.1", false}, &err));
+    assert_null(
+        comm_connect(&team.id, &(struct comm_setup){2, 2, "127.0.0.1", false, false}, &err));
     assert_contains(err.text, "cannot be rank 2 of 2");
     cpu_team_start(&team, 0);
     cpu_team_start(&team, 1);
@@ -151,7 +153,8 @@ static void test_wrong_ids_ranks_and_sizes(void **state)
     struct door_hello hello = {.rank = htonl(1), .ranks = htonl(3), .address = id.address};
     memcpy(hello.secret, id.secret, sizeof(id.secret));
     assert_int_equal(rendezvous_join(&id, &hello, NULL, &err), 0);
-    assert_null(comm_connect(&team.id, &(struct comm_setup){1, 3, "127.0.0.1", false}, &err));
+    assert_null(
+        comm_connect(&team.id, &(struct comm_setup){1, 3, "127.0.0.1", false, false}, &err));
     assert_contains(err.text, "another process has joined as rank 1");
     assert_null(comm_connect(&team.id, &setup, &err));
     assert_contains(err.text, "the others do not count 2 ranks");
@@ -164,7 +167,7 @@ static void open_pair(struct mesh pair[2])
 {
     struct error err;
     for (int rank = 0; rank < 2; rank++) {
-        struct comm_setup setup = {rank, 2, rank ? "127.0.0.3" : "127.0.0.2", false};
+        struct comm_setup setup = {rank, 2, rank ? "127.0.0.3" : "127.0.0.2", false, false};
         assert_int_equal(mesh_open(&pair[rank], &setup, secret, &err), 0);
     }
     pair[0].addresses[1] = pair[1].hello.address;

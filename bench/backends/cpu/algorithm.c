@@ -48,10 +48,15 @@ static bool algorithm_is_small(enum collective collective, int ranks, size_t blo
            large.steps * step_bytes + large.blocks * (double)block;
 }
 
-algorithm *algorithm_choose(enum collective collective, int ranks, size_t block)
+algorithm *algorithm_choose(enum collective collective, int ranks, size_t block, bool crowded)
 {
-    return algorithm_is_small(collective, ranks, block) ? algorithms[collective].small
-                                                        : algorithms[collective].large;
+    if (!algorithm_is_small(collective, ranks, block))
+        return algorithms[collective].large;
+    /* Ranks that take turns on a core wait for the sum of their messages, not the longest chain. A
+     * tree has twice the steps of doubling, but two messages a rank in place of one a step. */
+    if (collective == ALL_REDUCE && crowded && ranks > 2)
+        return binomial_all_reduce;
+    return algorithms[collective].small;
 }
 
 void algorithm_rotate(const struct operation *op, char *to, const char *from, int places)

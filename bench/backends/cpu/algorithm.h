@@ -26,13 +26,14 @@ typedef int algorithm(const struct operation *op, struct error *err);
 
 /* For small messages. */
 algorithm logstep_all_reduce, logstep_all_gather, logstep_reduce_scatter, logstep_alltoall;
-algorithm binomial_broadcast, binomial_reduce, binomial_gather, binomial_scatter;
+algorithm binomial_all_reduce, binomial_broadcast, binomial_reduce, binomial_gather,
+    binomial_scatter;
 /* For large ones. */
 algorithm ring_all_reduce, ring_all_gather, ring_reduce_scatter, ring_broadcast, ring_reduce;
 algorithm direct_alltoall, direct_gather, direct_scatter;
 
 /* The same on every rank. NULL for a collective outside COMM_COLLECTIVES. */
-algorithm *algorithm_choose(enum collective collective, int ranks, size_t block);
+algorithm *algorithm_choose(enum collective collective, int ranks, size_t block, bool crowded);
 
 /* The rank so many places on from `rank`, round the ring in either direction. */
 static inline int algorithm_step(const struct operation *op, int rank, int places)

@@ -14,7 +14,7 @@ enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
 static struct {
     char *address;
-    bool spin;
+    bool crowded;
     struct rendezvous *rendezvous;
     struct comm *comm;
     struct comm_transfer *transfers; /* room for two a rank */
@@ -68,7 +68,9 @@ static int cpu_open(const struct backend_setup *setup, struct backend_device *de
              machine.model);
     free(cpu.address);
     cpu.address = xstrdup(setup->address);
-    cpu.spin = setup->host_ranks <= machine.cores;
+    cpu.crowded = setup->host_ranks > machine.cores;
+    if (setup->bind && !cpu.crowded)
+        machine_bind(setup->device % setup->host_ranks, setup->host_ranks);
     return 0;
 }
 
@@ -131,7 +133,7 @@ static int cpu_connect(const struct backend_group *group, struct error *err)
     if (group->ids[0].length != sizeof(id))
         return error_set(err, "an id of %zu bytes is not the cpu backend's", group->ids[0].length);
     memcpy(&id, group->ids[0].bytes, sizeof(id));
-    struct comm_setup setup = {group->rank, group->ranks, cpu.address, cpu.spin};
+    struct comm_setup setup = {group->rank, group->ranks, cpu.address, !cpu.crowded, cpu.crowded};
     if (!(cpu.comm = comm_connect(&id, &setup, err)))
         return -1;
     comm_set_factor(cpu.comm, cpu.factor);

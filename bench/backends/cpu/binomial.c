@@ -75,6 +75,45 @@ int binomial_reduce(const struct operation *op, struct error *err)
     return 0;
 }
 
+/* Up the tree and down again. The way down does the work of receipts. */
+static int binomial_climb(const struct operation *op, const char *mine, char *total, size_t bytes,
+                          struct error *err)
+{
+    struct subtree tree = binomial_subtree(op);
+    reducer_prepare(&op->reducer, total, mine, bytes);
+    for (int distance = 1; distance < tree.size; distance *= 2) {
+        batch_receive(op->batch, op->rank + distance, op->scratch, bytes);
+        if (batch_run(op->batch, err) < 0)
+            return -1;
+        op->reducer.combine(total, total, op->scratch, bytes);
+    }
+    if (tree.parent < 0) {
+        reducer_finish(&op->reducer, total, bytes);
+    } else {
+        /* The parent answers only when it has all of this, so one buffer serves both ways. */
+        batch_send(op->batch, tree.parent, total, bytes);
+        batch_receive(op->batch, tree.parent, total, bytes);
+        if (batch_run(op->batch, err) < 0)
+            return -1;
+    }
+    for (int distance = binomial_farthest(tree); distance > 0; distance /= 2)
+        batch_send(op->batch, op->rank + distance, total, bytes);
+    return batch_run(op->batch, err);
+}
+
+/* Rooted at rank 0, it uses only the connections that handed out the addresses. */
+int binomial_all_reduce(const struct operation *op, struct error *err)
+{
+    struct operation rooted = *op;
+    rooted.root = 0;
+    for (size_t at = 0; at < op->block; at += ALGORITHM_AREA_BYTES) {
+        size_t bytes = MIN(op->block - at, ALGORITHM_AREA_BYTES);
+        if (binomial_climb(&rooted, op->send + at, op->recv + at, bytes, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int binomial_gather(const struct operation *op, struct error *err)
 {
     struct subtree tree = binomial_subtree(op);

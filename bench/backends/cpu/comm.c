@@ -8,11 +8,15 @@
 #include "bench/backends/cpu/rendezvous.h"
 #include "proto/limits.h"
 
+/* As the buffers are aligned. The kernel's copy into malloc's 16-byte alignment is far slower. */
+enum { SCRATCH_ALIGNMENT = 4096 };
+
 struct comm {
     struct mesh mesh;
     struct batch batch;
     uint64_t factor;
     char *scratch;
+    bool crowded; /* any rank is */
 };
 
 static struct operation comm_operation(struct comm *comm, const struct comm_call *call, enum op op)
@@ -40,7 +44,11 @@ static int comm_share_addresses(struct comm *comm, struct error *err)
     size_t bytes = comm->mesh.ranks * sizeof(*addresses);
     struct comm_call call = {addresses, addresses, bytes, TYPE_UINT8, OP_NONE, 0};
     struct operation op = comm_operation(comm, &call, OP_NONE);
-    return binomial_broadcast(&op, err);
+    if (binomial_broadcast(&op, err) < 0)
+        return -1;
+    for (int rank = 0; rank < op.ranks; rank++)
+        comm->crowded |= addresses[rank].is_crowded != 0;
+    return 0;
 }
 
 struct comm *comm_connect(const struct comm_id *id, const struct comm_setup *setup,
@@ -54,7 +62,8 @@ struct comm *comm_connect(const struct comm_id *id, const struct comm_setup *set
     if (rendezvous_read_id(id, &meeting, err) < 0)
         return NULL;
     struct comm *comm = xcalloc(1, sizeof(*comm));
-    comm->scratch = xreallocarray(NULL, ALGORITHM_SCRATCH_BYTES, 1);
+    if (posix_memalign((void **)&comm->scratch, SCRATCH_ALIGNMENT, ALGORITHM_SCRATCH_BYTES))
+        abort(); /* out of memory */
     if (mesh_open(&comm->mesh, setup, meeting.secret, err) == 0) {
         batch_open(&comm->batch, &comm->mesh);
         if (rendezvous_join(&meeting, &comm->mesh.hello, comm->mesh.addresses, err) == 0 &&
@@ -95,7 +104,7 @@ int comm_collective(struct comm *comm, enum collective collective, const struct 
 
     struct operation op = comm_operation(comm, call, info->reduces ? call->op : OP_NONE);
     if (op.ranks > 1)
-        return algorithm_choose(collective, op.ranks, op.block)(&op, err);
+        return algorithm_choose(collective, op.ranks, op.block, comm->crowded)(&op, err);
     reducer_prepare(&op.reducer, op.recv, op.send, op.block);
     return 0;
 }

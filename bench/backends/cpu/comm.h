@@ -20,6 +20,7 @@ struct comm_setup {
     int rank, ranks;
     const char *address; /* this rank's own, numeric; it listens there and connects from there */
     bool spin;           /* a core is this rank's alone, so it may poll briefly before it sleeps */
+    bool crowded;        /* its host has more ranks than cores, so every message costs time */
 };
 
 /* The arguments of one operation, with NCCL's meanings, in place too. The count may be 0. Buffers

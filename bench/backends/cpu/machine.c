@@ -121,6 +121,18 @@ int machine_read(const char *root, struct machine *machine, struct error *err)
     return 0;
 }
 
+void machine_bind(int share, int shares)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof(cores), &cores) != 0)
+        return;
+    int count = CPU_COUNT(&cores);
+    for (int core = 0, place = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores) && place++ * shares / count != share)
+            CPU_CLR(core, &cores);
+    sched_setaffinity(0, sizeof(cores), &cores);
+}
+
 int machine_resident(int64_t *bytes, struct error *err)
 {
     int64_t pages = machine_number("/proc/self", "statm", "", true);

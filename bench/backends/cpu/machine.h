@@ -13,3 +13,6 @@ struct machine {
 int machine_read(const char *root, struct machine *machine, struct error *err);
 /* This process's memory that is in RAM. */
 int machine_resident(int64_t *bytes, struct error *err);
+/* Confines this thread to one of so many equal shares of its cores, if it can. The kernel likes to
+ * wake a socket's reader on its writer's core, where the two then take turns. */
+void machine_bind(int share, int shares);

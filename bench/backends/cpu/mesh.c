@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    SPIN_CHECKS = 600,      /* descriptors looked at before sleeping: some 100 microseconds */
+    SPIN_CHECKS = 2400,     /* descriptors looked at before sleeping: about one burst's time */
     SPIN_PENALTY_MAX = 255, /* waits that go straight to sleep between two tries at spinning */
 };
 
@@ -29,6 +29,7 @@ int mesh_open(struct mesh *mesh, const struct comm_setup *setup, const unsigned 
     if (tcp_parse(setup->address, &mesh->hello.address, err) < 0 ||
         door_open(&mesh->door, &mesh->hello.address, secret, err) < 0)
         return -1;
+    mesh->hello.address.is_crowded = setup->crowded;
     mesh->door.expected = mesh->rank;
     return 0;
 }

@@ -15,7 +15,7 @@
 
 /* The most that one system call moves: little enough to stay in the cache until it is reduced, and
  * to give the other direction its turn. */
-enum { MESH_BURST_BYTES = 256 << 10 };
+enum { MESH_BURST_BYTES = 512 << 10 };
 
 struct mesh {
     int rank, ranks;

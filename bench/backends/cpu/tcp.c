@@ -24,7 +24,7 @@ static bool tcp_is_v4(const struct tcp_address *address)
 
 static struct tcp_address tcp_from_socket(const union socket_address *from)
 {
-    struct tcp_address address = {.is_known = UINT16_MAX};
+    struct tcp_address address = {.is_known = true};
     if (from->any.sa_family == AF_INET) {
         address.port = from->v4.sin_port;
         memcpy(address.ip, mapped_prefix, sizeof(mapped_prefix));

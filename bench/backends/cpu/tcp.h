@@ -5,10 +5,11 @@
 
 /* It travels as it is, so it has no padding. All zero: not known yet. */
 struct tcp_address {
-    uint16_t is_known; /* 0, or all bits set */
-    uint16_t port;     /* network order */
-    uint8_t ip[16];    /* IPv4 in its mapped form */
-    uint32_t scope;    /* of a link-local address; means something on its own host only */
+    uint8_t is_known;
+    uint8_t is_crowded; /* the host there has more ranks than cores */
+    uint16_t port;      /* network order */
+    uint8_t ip[16];     /* IPv4 in its mapped form */
+    uint32_t scope;     /* of a link-local address; means something on its own host only */
 };
 
 /* "10.0.0.7:40123" or "[fd00::7]:40123". */
