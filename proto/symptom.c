@@ -8,6 +8,7 @@ const char *const symptom_names[SYMPTOM_COUNT] = {
     [SYMPTOM_NO_INTERFACE] = "no_interface",
     [SYMPTOM_REFUSED] = "refused",
     [SYMPTOM_UNREACHABLE] = "unreachable",
+    [SYMPTOM_REDIALING] = "redialing",
     [SYMPTOM_RETRY_EXCEEDED] = "retry_exceeded",
     [SYMPTOM_PROTECTION] = "protection",
     [SYMPTOM_MEMLOCK] = "memlock",
@@ -43,13 +44,13 @@ static const struct wording warnings[] = {
     {SYMPTOM_NO_INTERFACE, "verify NCCL_OOB_NET_IFNAME", "", NULL},
 
     {SYMPTOM_REFUSED, "Connect to ", "Connection refused", NULL},
-    {SYMPTOM_REFUSED, "Connect: connect to ", "Connection refused", NULL},
+    {SYMPTOM_REFUSED, "Connect: connect ", "Connection refused", NULL},
     {SYMPTOM_REFUSED, "Call to connect ", "Connection refused", NULL},
     {SYMPTOM_REFUSED, "Connect: exceeded retries", "", NULL},
     {SYMPTOM_REFUSED, "Connect to ", "Software caused connection abort", NULL},
     {SYMPTOM_UNREACHABLE, "Connect to ", "> failed", NULL},
     {SYMPTOM_UNREACHABLE, "Connect to ", "> returned", NULL},
-    {SYMPTOM_UNREACHABLE, "Connect: connect to ", "", NULL},
+    {SYMPTOM_UNREACHABLE, "Connect: connect ", "", NULL},
     {SYMPTOM_UNREACHABLE, "Call to connect failed", "", NULL},
     {SYMPTOM_UNREACHABLE, "Connect: exceeded timeouts", "", NULL},
     {SYMPTOM_UNREACHABLE, "socketPollConnect poll() returned", "", NULL},
@@ -103,6 +104,8 @@ static const struct wording warnings[] = {
 
 /* At the start of an INFO line's text, which keeps a flood cheap. */
 static const struct wording remarks[] = {
+    {SYMPTOM_REDIALING, "socket", ", retrying (", "Connection refused"},
+    {SYMPTOM_REDIALING, "ncclOsSocket", ", retrying (", "Connection refused"},
     {SYMPTOM_NVLS_SKIPPED, "Failed to bind NVLink SHARP", "", NULL},
     {SYMPTOM_SOCKET_TYPE, "socketFinalizeAccept", "wrong socket type", NULL},
     {SYMPTOM_NO_VERBS, "Failed to open libibverbs", "", NULL},

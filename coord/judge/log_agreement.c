@@ -116,18 +116,17 @@ static void judge_one_job(struct log_case *run)
     if (!record->job->input_count || leaders < 2 || run->crossing == CROSSING_YES ||
         (record->sweep_count && record->sweeps[0].groups > 1))
         return;
+    const char *message =
+        "each host ran a job of its own, so the figures say nothing of the network";
     for (size_t i = 0; i < record->finding_count; i++)
         if (strcmp(record->findings[i].id, "not-one-job") == 0)
-            return;
+            message = record->findings[i].message; /* the tables showed it: add the hosts */
     char *evidence = xasprintf("%zu hosts each log a rank 0", leaders);
     for (size_t i = 0; i < record->job->host_count; i++)
         if (json_object_get(record->hosts[i].log, "leader"))
-            log_case_say(
-                run, "not-one-job", SEVERITY_WARNING, (int)i,
-                "each host ran a job of its own, so the figures say nothing of the network",
-                evidence,
-                "rebuild nccl-tests with make clean and make MPI=1, against the MPI that "
-                "launches it");
+            log_case_say(run, "not-one-job", SEVERITY_WARNING, (int)i, message, evidence,
+                         "rebuild nccl-tests with make clean and make MPI=1, against the MPI that "
+                         "launches it");
     free(evidence);
 }
 

@@ -39,18 +39,22 @@ static bool sent_over_network(const json_t *log)
            message_int(log, "nodes") > 1;
 }
 
+/* A part of a log may hold only the connections inside a host, so a table's hosts count too. */
 enum crossing log_facts_crossing(const struct record *record)
 {
-    enum crossing crossing = CROSSING_UNKNOWN;
-    for (size_t i = 0; i < record->job->host_count; i++) {
+    const struct job *job = record->job;
+    int spanned = record->sweep_count ? record->sweeps[0].hosts : UNKNOWN;
+    bool is_local = false;
+    for (size_t i = 0; i < job->host_count; i++) {
         const json_t *log = record->hosts[i].log;
         if (sent_over_network(log))
             return CROSSING_YES;
-        if (json_object_size(json_object_get(log, "paths")) || message_int(log, "nodes") == 1 ||
-            message_int(log, "ranks") == 1)
-            crossing = CROSSING_NO;
+        is_local |= message_int(log, "nodes") == 1 || message_int(log, "ranks") == 1 ||
+                    log_facts_has_path(log, "MNNVL") ||
+                    (json_object_get(log, "paths") && spanned <= 1) ||
+                    (log && (spanned == 1 || (job->host_count == 1 && !job->input_count)));
     }
-    return crossing;
+    return is_local ? CROSSING_NO : CROSSING_UNKNOWN;
 }
 
 const char *log_facts_transport(const struct record *record)

@@ -33,6 +33,8 @@ static const struct failure {
     {SYMPTOM_REFUSED, AT_START | ECHO, "connect-failed",
      "a peer refused a rank's connection: its process had ended, or a firewall rejects it",
      FIREWALL},
+    {SYMPTOM_REDIALING, AT_START | ECHO, "connect-failed",
+     "a rank kept trying to connect to a host that did not answer", FIREWALL},
     {SYMPTOM_RETRY_EXCEEDED, ECHO, "ib-retry-exceeded",
      "RDMA packets got no answer from a peer (completion error 12)",
      "on RoCE, set NCCL_IB_GID_INDEX to the routable v2 entry; see that NCCL_IB_HCA names only "
@@ -99,6 +101,8 @@ static const char *evidence_of(const struct inquiry *inquiry, size_t host, enum 
     const struct record_host *entry = &inquiry->run->record->hosts[host];
     if (symptom == SYMPTOM_MEMLOCK && message_int(entry->facts, "memlock") < 0)
         return NULL;
+    if (symptom == SYMPTOM_REDIALING && json_object_get(entry->log, "paths"))
+        return NULL; /* it got through in the end */
     const char *logged = log_facts_symptom(entry->log, symptom);
     return logged || !inquiry->blamed[host] ? logged : log_facts_symptom(inquiry->error, symptom);
 }
@@ -131,8 +135,10 @@ static bool is_noise(const struct inquiry *inquiry, const struct failure *row, b
         return false;
     if (row->traits & ECHO && (has_cause || record->status == STATUS_INTERRUPTED))
         return true;
-    /* A live run's error is its first cause, and a refusal that is not in it came after. */
-    if (row->symptom == SYMPTOM_REFUSED && record->error.message && !record->job->input_count)
+    /* A live run's error is its first cause, and a failure to connect that is not in it came after.
+     */
+    if (row->traits & ECHO && row->traits & AT_START && record->error.message &&
+        !record->job->input_count)
         return true;
     return row->traits & AT_START && has_rows(record) && !inquiry->run->failed;
 }

@@ -1,6 +1,7 @@
 /* Findings and transport lines from records whose hosts have logs. */
 #include <stdlib.h>
 
+#include "coord/judge/log_facts.h"
 #include "coord/judge/log_rules.h"
 #include "coord/report/transport.h"
 #include "proto/digest.h"
@@ -18,6 +19,7 @@
 #define STAGED IB("[0]m0:1/IB [1]m1:1/IB") RECEIVE "IB/0\n"
 #define DIRECT IB("[0]m0:1/IB [1]m1:1/IB") RECEIVE "IB/0/GDRDMA\n"
 #define HEALTHY DIRECT RECEIVE "IB/1/GDRDMA\n"
+#define REDIAL INFO "socketPollConnect: connect returned No route to host, retrying (1/34)\n"
 #define ERROR_12 WARN "NET/IB : Got completion with error 12, opcode 0\n"
 
 #define PORT(name, more) "{'name':'" name "','port':1,'state':'active','gbps':200" more "}"
@@ -110,6 +112,8 @@ static void logs_of_runs_that_finished(void **state)
          "wrong-interface warning a;"},
         {NULL, {INFO "Bootstrap: Using wlan0:192.0.2.1<0>\n" HEALTHY}, ""},
 
+        {NULL, {REDIAL HEALTHY, REDIAL}, "connect-failed warning b;"},
+
         {NULL, {HEALTHY, STAGED}, "gdr-disabled warning b;"},
         {NULL, {HEALTHY INFO "Channel 00/0 : 1[0] -> 0[0] [send] via NET/IB/0"}, ""},
         {"{'gpus':[{'name':'NVIDIA GB10'}]}", {STAGED, STAGED}, ""},
@@ -187,6 +191,19 @@ static void only_saved_output_can_be_several_jobs(void **state)
     assert_findings("");
 }
 
+static void the_table_says_what_a_part_of_a_log_cannot(void **state)
+{
+    (void)state;
+    begin(NULL, LOCAL, NULL, NULL);
+    APPEND(record.sweeps, record.sweep_count)->hosts = 2;
+    assert_int_equal(log_facts_crossing(&record), CROSSING_UNKNOWN);
+    record_free(&record);
+
+    begin(NULL, SOCKETS("[0]eth0:192.0.2.1<0>"), NULL, NULL);
+    APPEND(record.sweeps, record.sweep_count)->hosts = 1;
+    assert_findings("");
+}
+
 static void assert_transport(const char *wanted)
 {
     struct text_builder builder;
@@ -236,6 +253,7 @@ int main(void)
         cmocka_unit_test(a_failure_is_explained_by_its_first_cause),
         cmocka_unit_test(what_the_host_rules_said_is_not_said_again),
         cmocka_unit_test(only_saved_output_can_be_several_jobs),
+        cmocka_unit_test(the_table_says_what_a_part_of_a_log_cannot),
         cmocka_unit_test(alike_hosts_share_a_transport_line),
         cmocka_unit_test(a_malformed_digest_does_no_harm),
     };
