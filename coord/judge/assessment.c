@@ -76,8 +76,10 @@ static void assessment_of_shortfall(const struct curve *curve, struct assessment
                           "the sizes span no doubling, so larger messages than %s may be faster: "
                           "sweep with -b, -e and -f 2",
                           size.text);
-    if (assessment->outcome == OUTCOME_SHORT && (is_climbing || is_small))
+    if (assessment->outcome == OUTCOME_SHORT && (is_climbing || is_small)) {
         assessment->outcome = OUTCOME_UNJUDGED;
+        assessment->fix = "sweep on until busbw levels off, as with -f 2 -e 16G";
+    }
 }
 
 static void assessment_mention_slowest(const struct curve_set *set, struct assessment *assessment)
@@ -93,6 +95,16 @@ static void assessment_mention_slowest(const struct curve_set *set, struct asses
             datatypes[slowest->point.type].name, slowest->busbw);
 }
 
+static const char *assessment_fix_peak(const struct record *record, const struct sweep *sweep,
+                                       const struct ceiling *ceiling)
+{
+    if (ceiling->no_rule)
+        return "run it alone, and give --peak in GB/s";
+    return record->job->peak.kind == PEAK_AUTO && sweep->hosts != 1
+               ? "give the peak yourself, as in --peak 8x200G or --peak 200"
+               : "give the peak in GB/s, as in --peak 200";
+}
+
 void assessment_make(struct record *record, const struct curve_set *set,
                      struct assessment *assessment)
 {
@@ -100,6 +112,7 @@ void assessment_make(struct record *record, const struct curve_set *set,
     const struct curve *curve = curve_fastest(set);
     assessment->outcome = OUTCOME_UNJUDGED;
     if (!curve) {
+        assessment->fix = "run two ranks or more, with messages that are not empty";
         assessment_remark(assessment, "nothing crossed between ranks%s",
                           sweep->ranks == 1 ? ": there was only one" : "");
         return;
@@ -111,6 +124,7 @@ void assessment_make(struct record *record, const struct curve_set *set,
     assessment->size = best->point.size;
     if (ceiling_find(record, sweep, &best->point, ceiling, &err)) {
         assessment->outcome = ceiling->no_rule ? OUTCOME_NO_RULE : OUTCOME_UNJUDGED;
+        assessment->fix = assessment_fix_peak(record, sweep, ceiling);
         *ceiling = (struct ceiling){0};
         assessment_remark(assessment, "%s", err.text);
         return;
@@ -127,6 +141,8 @@ void assessment_make(struct record *record, const struct curve_set *set,
     if (ceiling->caveat)
         assessment_remark(assessment, "%s", ceiling->caveat);
     assessment_mention_slowest(set, assessment);
+    if (!sweep->complete)
+        assessment_remark(assessment, "the table stops short, so the run may yet have failed");
     if (record->job->input_count)
         assessment_remark(assessment,
                           "a saved table has one time for all ranks, usually their mean, "

@@ -21,6 +21,7 @@ struct assessment {
     uint64_t size;
     double busbw, percent;
     struct ceiling ceiling;
+    const char *fix;   /* static: what to do, where it could not be graded */
     char reason[2048]; /* remarks, parted by "; " */
 };
 

@@ -9,8 +9,6 @@
 #include "coord/judge/supply.h"
 #include "proto/text.h"
 
-#define GIVE_A_FIGURE "give --peak in GB/s"
-
 /* NCCL_ALGO's names for those that can run as a ring. */
 static const char *const ring_names[COLLECTIVE_COUNT] = {
     [ALL_REDUCE] = "allreduce", [ALL_GATHER] = "allgather", [REDUCE_SCATTER] = "reducescatter",
@@ -87,8 +85,7 @@ static int ceiling_refuse_collective(const struct sweep *sweep, struct ceiling *
                                      struct error *err)
 {
     ceiling->no_rule = true;
-    return error_set(err,
-                     "there is no rule for what %s should reach: run it alone and " GIVE_A_FIGURE,
+    return error_set(err, "there is no rule for what %s should reach",
                      collectives[sweep->collective].name);
 }
 
@@ -120,12 +117,12 @@ static int ceiling_check_crossing(const struct record *record, const struct swee
     for (size_t i = 0; i < record->job->host_count; i++)
         if (log_facts_has_path(record->hosts[i].log, "MNNVL"))
             return error_set(err, "NVLink joins some of these hosts, so one host's NICs are not "
-                                  "the limit: " GIVE_A_FIGURE);
+                                  "the limit");
     if (sweep->hosts == UNKNOWN && crossing == CROSSING_UNKNOWN && sweep->ranks > 0 &&
         sweep->ranks <= nics)
         return error_set(err,
                          "the output does not show that anything crossed the network, and %d "
-                         "ranks would fit in one host: " GIVE_A_FIGURE,
+                         "ranks would fit in one host",
                          sweep->ranks);
     return 0;
 }
@@ -155,7 +152,7 @@ static int ceiling_fit(const struct sweep *sweep, struct ceiling *ceiling, struc
         return ceiling_refuse_collective(sweep, ceiling, err);
     if (sweep->hosts < 2 || sweep->ranks < sweep->hosts)
         return error_set(err, "alltoall's ceiling depends on how many hosts there are, which the "
-                              "output does not show: " GIVE_A_FIGURE);
+                              "output does not show");
     double each = (double)sweep->ranks / sweep->hosts;
     double factor = (sweep->ranks - 1) / (sweep->ranks - each) / each;
     ceiling->busbw *= factor;
@@ -209,9 +206,9 @@ int ceiling_find(const struct record *record, const struct sweep *sweep, const s
     const struct job_peak *peak = &record->job->peak;
     bool is_ring = ceiling_is_ring_forced(record, sweep->collective);
     *ceiling = (struct ceiling){.kind = is_ring ? CEILING_FIRM : CEILING_NEEDS_RING};
-    /* Tree, NVLS and SHARP reduce before they send. */
+    /* Tree, NVLS and SHARP reduce before they send, which saves nothing between two ranks. */
     bool may_flatter = sweep->collective == ALL_REDUCE && strcmp(record->backend, "cpu") != 0;
-    if (!is_ring && may_flatter && sweep->hosts != 1)
+    if (!is_ring && may_flatter && sweep->hosts != 1 && sweep->ranks != 2)
         ceiling->caveat = "Ring is not known to have been used, and other algorithms can show more "
                           "than the network carried";
     if (peak->kind == PEAK_FIXED)

@@ -46,10 +46,10 @@ static void verdict_report(struct record *record, const struct assessment *asses
         const char *end = strstr(assessment->reason, "; ") ?: strchr(assessment->reason, '\0');
         error_format(&text, "%s could not be graded: %.*s", name, (int)(end - assessment->reason),
                      assessment->reason);
-        record_add_finding(record, "ungraded", severity, UNKNOWN, text.text, NULL,
-                           record->job->peak.kind == PEAK_AUTO && !assessment->ceiling.busbw
-                               ? "give the peak yourself, as in --peak 200 or --peak 8x200G"
-                               : NULL);
+        char *evidence = xasprintf("its best busbw was %.4g GB/s", assessment->busbw);
+        record_add_finding(record, "ungraded", severity, UNKNOWN, text.text, evidence,
+                           assessment->fix);
+        free(evidence);
     }
 }
 
@@ -113,7 +113,8 @@ static void verdict_conclude(struct record *record, struct assessment *worst, bo
         verdict->grade = GRADE_INVESTIGATE;
         overruled = "wrong values were received, which outranks any speed";
         if (!verdict_has_finding(record, "wrong-values"))
-            record_add_finding(record, "wrong-values", SEVERITY_ERROR, UNKNOWN, overruled, NULL,
+            record_add_finding(record, "wrong-values", SEVERITY_ERROR, UNKNOWN, overruled,
+                               "the table's #wrong column",
                                "run subsets of the hosts to find the one that does the damage");
     } else if (verdict_failure(record) != SEVERITY_ERROR) {
         verdict->grade = GRADE_UNGRADED;
@@ -183,7 +184,7 @@ void verdict_judge(struct record *record)
                            has_peak ? "nothing could be held to --peak"
                                     : "there is no table to hold to --min-busbw",
                            has_rows ? worst.reason : "no row was measured",
-                           "judge a table of all_reduce");
+                           worst.fix ?: "give output that has a table in it");
     if (has_peak)
         verdict_conclude(record, &worst, unchecked);
 }

@@ -69,8 +69,11 @@ const struct verdict *graded_expect(enum grade grade, bool passes)
 {
     verdict_judge(&record);
     bool has_error = false;
-    for (size_t i = 0; i < record.finding_count; i++)
-        has_error |= record.findings[i].severity == SEVERITY_ERROR;
+    for (size_t i = 0; i < record.finding_count; i++) {
+        const struct finding *finding = &record.findings[i];
+        has_error |= finding->severity == SEVERITY_ERROR;
+        assert_true(finding->severity != SEVERITY_ERROR || (*finding->evidence && *finding->fix));
+    }
     if (record.verdict.grade != grade || has_error == passes)
         fail_msg("%s at %g%% and %s, not %s: %s", verdict_grade_name(record.verdict.grade),
                  record.verdict.percent, has_error ? "failed" : "passed", verdict_grade_name(grade),

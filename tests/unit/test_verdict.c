@@ -170,6 +170,9 @@ static void grades_no_run_that_did_not_finish(void **state)
         graded_level(ALL_REDUCE, i % 2 ? 190 : 20)->complete = false;
         assert_contains(graded_expect(GRADE_UNGRADED, true)->reason, "did not finish");
     }
+    graded_begin(PAIR "--peak 200", 8);
+    graded_level(ALL_REDUCE, 190)->complete = false;
+    assert_contains(graded_expect(GRADE_EXCELLENT, true)->reason, "stops short");
 }
 
 static void no_table_meets_no_threshold(void **state)

@@ -6,18 +6,6 @@
 
 #define PAIR "muster -H a,b all_reduce "
 
-/* JSON with ' for ". */
-static json_t *parse(const char *text)
-{
-    char *copy = xstrdup(text);
-    for (char *quote = copy; (quote = strchr(quote, '\''));)
-        *quote = '"';
-    json_t *value = json_loads(copy, 0, NULL);
-    assert_non_null(value);
-    free(copy);
-    return value;
-}
-
 static void above_the_peak_is_ungraded_without_ring(void **state)
 {
     (void)state;
@@ -48,7 +36,8 @@ static void above_the_peak_is_ungraded_without_ring(void **state)
 static void a_log_knows_the_algorithm_best(void **state)
 {
     (void)state;
-    graded_begin(PAIR "--peak 400", 8)->hosts[1].log = parse("{'env': {'NCCL_ALGO': 'Tree'}}");
+    graded_begin(PAIR "--peak 400", 8)->hosts[1].log =
+        json_pack("{s:{s:s}}", "env", "NCCL_ALGO", "Tree");
     graded_level(ALL_REDUCE, 380);
     assert_contains(graded_expect(GRADE_EXCELLENT, true)->reason, "Ring is not known");
 }
@@ -60,10 +49,9 @@ static void nics_are_no_measure_of_what_stayed_off_the_network(void **state)
     graded_level(ALL_REDUCE, 370);
     assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "nothing crossed the network");
 
-    static const char *const logs[] = {"{'nodes': 1, 'paths': {'MNNVL': true}}",
-                                       "{'nodes': 2, 'paths': {'MNNVL': true, 'NET': true}}"};
-    for (size_t i = 0; i < ARRAY_LEN(logs); i++) {
-        graded_begin(PAIR "--peak 8x400G", 4)->hosts[0].log = parse(logs[i]);
+    for (int domains = 1; domains <= 2; domains++) {
+        graded_begin(PAIR "--peak 8x400G", 4)->hosts[0].log = json_pack(
+            "{s:i, s:{s:b, s:b}}", "nodes", domains, "paths", "MNNVL", true, "NET", domains > 1);
         graded_level(ALL_REDUCE, 370);
         assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "NVLink");
     }
@@ -130,6 +118,11 @@ static void groups_share_their_hosts_nics(void **state)
     assert_near(graded_expect(GRADE_EXCELLENT, true)->peak, 50);
 }
 
+static json_t *interface(const char *kind, int mbps, const char *address)
+{
+    return json_pack("{s:s, s:i, s:[s]}", "kind", kind, "mbps", mbps, "addresses", address);
+}
+
 /* A port for each letter: 4 is up at 400 Gb/s, 2 at 200, d is down, and s is a card's second port,
  * down. */
 static json_t *facts_with(const char *ports)
@@ -144,14 +137,11 @@ static json_t *facts_with(const char *ports)
                             is_up ? "active" : "down", "gbps", is_up ? (ports[i] - '0') * 100 : 10,
                             "layer", "InfiniBand"));
     }
-    json_t *facts = parse(
-        "{'interfaces': [{'kind': 'ethernet', 'mbps': 1000, 'addresses': ['192.0.2.1/24']},"
-        "{'kind': 'ethernet', 'mbps': 8000, 'addresses': ['10.0.0.1/24']},"
-        "{'kind': 'ethernet', 'mbps': 8000, 'addresses': ['10.0.1.1/24']},"
-        "{'kind': 'vlan', 'mbps': 8000, 'addresses': ['10.0.2.1/24']},"
-        "{'kind': 'veth', 'mbps': 10000, 'addresses': ['172.17.0.1/16']}, 7, {'mbps': 'x'}]}");
-    json_object_set_new(facts, "rdma", rdma);
-    return facts;
+    return json_pack(
+        "{s:o, s:[o, o, o, o, o, i]}", "rdma", rdma, "interfaces",
+        interface("ethernet", 1000, "192.0.2.1/24"), interface("ethernet", 8000, "10.0.0.1/24"),
+        interface("ethernet", 8000, "10.0.1.1/24"), interface("vlan", 8000, "10.0.2.1/24"),
+        interface("veth", 10000, "172.17.0.1/16"), 7);
 }
 
 static void auto_counts_what_the_best_host_has(void **state)
