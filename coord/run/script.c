@@ -5,6 +5,9 @@
 #include "coord/run/tally.h"
 #include "proto/limits.h"
 
+/* Every host is sent every id, so without a limit the cost would be the square of the hosts. */
+#define MOST_IDS 64
+
 static void begin_sweep(struct script *script, int64_t now);
 static void begin_series(struct script *script, int64_t now);
 static void begin_row(struct script *script, int64_t now);
@@ -179,7 +182,7 @@ static void brief_connecting(void *context, const struct group *group, size_t me
 static size_t id_count(const struct script *script, const struct group *group)
 {
     size_t per_id = script->roster.ranks_per_id;
-    return per_id ? (group->count + per_id - 1) / per_id : 1;
+    return per_id ? MIN((group->count + per_id - 1) / per_id, MOST_IDS) : 1;
 }
 
 static void connect_groups(struct script *script, int64_t now)
