@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "proto/dial.h"
 #include "proto/frame.h"
@@ -292,26 +293,41 @@ void channel_set_owner(struct channel *channel, const struct channel_events *eve
     channel->owner = owner;
 }
 
-void channel_send(struct channel *channel, const json_t *message)
+void channel_memo_free(struct channel_memo *memo)
+{
+    json_decref(memo->message);
+    free(memo->frame);
+    *memo = (struct channel_memo){0};
+}
+
+void channel_send_again(struct channel *channel, const json_t *message, struct channel_memo *memo)
 {
     assert(channel->state >= OPEN);
     if (channel->state != OPEN)
         return;
-    struct error err;
-    size_t length;
-    char *frame = frame_encode(message, &length, &err);
-    if (!frame) {
-        fail(channel, true, xasprintf("cannot send to %s: %s", channel->peer.text, err.text));
-    } else if (!channel->link) {
-        write_out(channel, frame, length);
-    } else {
-        enum tls_status status = tls_write(channel->link, frame, length);
-        free(frame);
-        if (status == TLS_DONE)
-            flush_tls(channel);
-        else
-            fail_on_record(channel);
+    if (message != memo->message) {
+        struct error err;
+        channel_memo_free(memo);
+        if (!(memo->frame = frame_encode(message, &memo->length, &err))) {
+            fail(channel, true, xasprintf("cannot send to %s: %s", channel->peer.text, err.text));
+            return;
+        }
+        memo->message = json_incref((json_t *)message);
     }
+    if (!channel->link)
+        write_out(channel, memcpy(xcalloc(memo->length, 1), memo->frame, memo->length),
+                  memo->length);
+    else if (tls_write(channel->link, memo->frame, memo->length) == TLS_DONE)
+        flush_tls(channel);
+    else
+        fail_on_record(channel);
+}
+
+void channel_send(struct channel *channel, const json_t *message)
+{
+    struct channel_memo memo = {0};
+    channel_send_again(channel, message, &memo);
+    channel_memo_free(&memo);
 }
 
 size_t channel_backlog(const struct channel *channel)

@@ -48,6 +48,16 @@ void channel_set_owner(struct channel *channel, const struct channel_events *eve
  * as `closed`. The process must ignore SIGPIPE. */
 void channel_send(struct channel *channel, const json_t *message);
 
+/* The same for a message that may go to many channels in a row, and is encoded only for the first.
+ * The memo starts zeroed, and keeps the last message, which must not change. */
+struct channel_memo {
+    json_t *message;
+    char *frame;
+    size_t length;
+};
+void channel_send_again(struct channel *channel, const json_t *message, struct channel_memo *memo);
+void channel_memo_free(struct channel_memo *memo);
+
 /* Bytes that the kernel has not yet taken. */
 size_t channel_backlog(const struct channel *channel);
 

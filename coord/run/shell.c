@@ -24,6 +24,7 @@ struct shell {
     uv_loop_t *loop;
     struct tls *tls;
     struct link *links;
+    struct channel_memo last_sent;
     struct run *run;
     uv_timer_t ticker;
     uv_signal_t signals[3];
@@ -86,7 +87,7 @@ static const char *io_waiting_for(void *context, int host)
 
 static void io_send(void *context, int host, const json_t *message)
 {
-    channel_send(channel_of(context, host), message);
+    channel_send_again(channel_of(context, host), message, &((struct shell *)context)->last_sent);
 }
 
 static void io_close(void *context, int host)
@@ -241,6 +242,7 @@ void shell_run(struct record *record, struct report *report, const struct key_ri
         uv_run(shell->loop, UV_RUN_ONCE);
 
     uv_timer_stop(&shell->ticker);
+    channel_memo_free(&shell->last_sent);
     run_free(shell->run);
     shell->run = NULL;
     free(who);

@@ -6,11 +6,6 @@
 
 #include "proto/limits.h"
 
-static const json_t *sample_of(const struct worker *worker, enum place place)
-{
-    return json_object_get(worker->reply, place_key(place));
-}
-
 static int compare_doubles(const void *a, const void *b)
 {
     double left = *(const double *)a, right = *(const double *)b;
@@ -48,8 +43,7 @@ static void tally_iterations(const struct record *record, const struct group *ev
     bool kept = job->tests_json_path;
     double *slowest = xcalloc((kept ? record->process_count + 1 : 1) * iters, sizeof(double));
     for (size_t rank = 0; rank < everyone->count; rank++) {
-        const json_t *list =
-            json_object_get(sample_of(everyone->members[rank], place), "iterations");
+        const json_t *list = everyone->members[rank]->samples[place].iterations;
         double *process = slowest + (kept ? (record->ranks[rank].process + 1) * iters : 0);
         for (size_t i = 0; i < iters; i++) {
             double time =
@@ -73,15 +67,14 @@ const struct worker *tally_times(const struct record *record, const struct group
     struct figures *figures = &row->places[place];
     double per_operation = 1 / (method_operations(&job->method) * MICROSECOND), sum = 0, first = 0;
     for (size_t rank = 0; rank < everyone->count; rank++) {
-        const json_t *sample = sample_of(everyone->members[rank], place);
-        double time = (double)message_int(sample, "elapsed") * per_operation;
-        if (time <= 0 ||
-            (job->method.per_iter &&
-             json_array_size(json_object_get(sample, "iterations")) != (size_t)job->method.iters))
+        const struct sample *sample = &everyone->members[rank]->samples[place];
+        double time = (double)sample->elapsed * per_operation;
+        if (time <= 0 || (job->method.per_iter &&
+                          json_array_size(sample->iterations) != (size_t)job->method.iters))
             return everyone->members[rank];
         if (rank == 0) {
             first = figures->time_min = figures->time_max = time;
-            figures->cputime = (double)message_int(sample, "enqueue") * per_operation;
+            figures->cputime = (double)sample->enqueue * per_operation;
         }
         figures->time_min = MIN(figures->time_min, time);
         figures->time_max = MAX(figures->time_max, time);
@@ -109,9 +102,9 @@ void tally_wrong(struct record *record, const struct group *everyone, struct row
     int64_t total = 0;
     bool all_checked = true;
     for (size_t rank = 0; rank < everyone->count; rank++) {
-        const json_t *count = json_object_get(sample_of(everyone->members[rank], place), "wrong");
-        int64_t wrong = (int64_t)MIN((uint64_t)json_integer_value(count), LIMIT_MESSAGE_BYTES);
-        all_checked &= json_is_integer(count);
+        const struct sample *sample = &everyone->members[rank]->samples[place];
+        int64_t wrong = (int64_t)MIN(sample->wrong, LIMIT_MESSAGE_BYTES);
+        all_checked &= sample->is_checked;
         record->sweeps[record->sweep_count - 1].failed_checks += wrong > 0;
         record->ranks[rank].wrong += wrong;
         total += wrong;

@@ -12,12 +12,22 @@ void team_init(struct team *team, struct fleet *fleet)
     team->hosts = xcalloc(fleet->job->host_count, sizeof(*team->hosts));
 }
 
+static void forget_reply(struct worker *worker)
+{
+    json_decref(worker->reply);
+    worker->reply = NULL;
+    for (int place = 0; place < PLACE_COUNT; place++) {
+        json_decref(worker->samples[place].iterations);
+        worker->samples[place] = (struct sample){0};
+    }
+}
+
 void team_free(struct team *team)
 {
     for (size_t i = 0; i < team->fleet->job->host_count; i++) {
         struct team_host *host = &team->hosts[i];
         for (size_t id = 0; id < host->count; id++) {
-            json_decref(host->workers[id]->reply);
+            forget_reply(host->workers[id]);
             free(host->workers[id]);
         }
         free(host->workers);
@@ -63,6 +73,27 @@ void team_spawn(struct team *team, int index, int count)
                            host_env(team->fleet, index)));
 }
 
+/* Hosts that are told the same get the very same message, which is then encoded only once. */
+static void post_orders(struct team *team, const struct group *group)
+{
+    json_t *last = NULL;
+    for (size_t i = 0; i < group->count; i++) {
+        int host = group->members[i]->host;
+        json_t *message = team->hosts[host].outbox;
+        if (!message)
+            continue;
+        team->hosts[host].outbox = NULL;
+        if (json_equal(message, last)) {
+            json_decref(message);
+        } else {
+            json_decref(last);
+            last = message;
+        }
+        fleet_send(team->fleet, host, json_incref(last));
+    }
+    json_decref(last);
+}
+
 void team_order(struct team *team, struct group *group, json_t *order, team_brief_fn *brief,
                 void *context, int64_t now)
 {
@@ -76,8 +107,7 @@ void team_order(struct team *team, struct group *group, json_t *order, team_brie
     for (size_t i = 0; i < group->count; i++) {
         struct worker *worker = group->members[i];
         json_t **outbox = &team->hosts[worker->host].outbox;
-        json_decref(worker->reply);
-        worker->reply = NULL;
+        forget_reply(worker);
         worker->group = group;
         worker->seen = (struct sighting){.at = now};
         if (!*outbox)
@@ -90,12 +120,7 @@ void team_order(struct team *team, struct group *group, json_t *order, team_brie
             json_array_append_new(json_object_get(*outbox, "each"), own);
         }
     }
-    for (size_t i = 0; i < group->count; i++) {
-        int host = group->members[i]->host;
-        if (team->hosts[host].outbox)
-            fleet_send(team->fleet, host, team->hosts[host].outbox);
-        team->hosts[host].outbox = NULL;
-    }
+    post_orders(team, group);
     json_decref(order);
 }
 
@@ -115,6 +140,25 @@ static void settle(struct team *team, struct worker *worker, int64_t now)
     team->pending--;
 }
 
+/* Samples are read out at once. Kept as JSON until the row's last has come, thousands of them would
+ * fall out of the cache, and take far longer to make, read and free. */
+static void keep_reply(struct worker *worker, json_t *reply)
+{
+    bool has_samples = false;
+    for (int place = 0; place < PLACE_COUNT; place++) {
+        const json_t *sent = json_object_get(reply, place_key(place));
+        const json_t *wrong = json_object_get(sent, "wrong");
+        has_samples |= sent != NULL;
+        worker->samples[place] =
+            (struct sample){.elapsed = message_int(sent, "elapsed"),
+                            .enqueue = message_int(sent, "enqueue"),
+                            .is_checked = json_is_integer(wrong),
+                            .wrong = json_integer_value(wrong),
+                            .iterations = json_incref(json_object_get(sent, "iterations"))};
+    }
+    worker->reply = has_samples ? NULL : json_incref(reply);
+}
+
 static void on_replies(struct team *team, int host, const json_t *message, int64_t now)
 {
     json_t *replies = json_object_get(message, "replies"), *reply;
@@ -123,7 +167,7 @@ static void on_replies(struct team *team, int host, const json_t *message, int64
         struct worker *worker = named_worker(team, host, reply);
         if (!worker || !worker->group)
             continue;
-        worker->reply = json_incref(reply);
+        keep_reply(worker, reply);
         settle(team, worker, now);
     }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "coord/run/fleet.h"
+#include "proto/pass.h"
 #include "proto/step.h"
 
 struct group;
@@ -17,11 +18,20 @@ struct sighting {
     int64_t dialing_at;
 };
 
+/* What a worker measured in one place, in nanoseconds. What it did not send is 0. */
+struct sample {
+    int64_t elapsed, enqueue;
+    bool is_checked;
+    uint64_t wrong;
+    json_t *iterations;
+};
+
 struct worker {
     int host, id, device;
     int rank;            /* in the whole run, or UNKNOWN before every GPU has been counted */
     struct group *group; /* whose order it has yet to answer, or NULL */
-    json_t *reply;       /* to its last order */
+    json_t *reply;       /* to its last order, unless that was answered with samples */
+    struct sample samples[PLACE_COUNT];
     struct sighting seen;
 };
 

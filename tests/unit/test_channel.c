@@ -76,6 +76,26 @@ static void messages_arrive_whole_and_in_order(void **state)
     assert_int_equal(channel_backlog(net.agent.channel), 0);
 }
 
+/* Each message is freed before the next is made, which could otherwise take its address. */
+static void a_memo_never_stands_in_for_another_message(void **state)
+{
+    (void)state;
+    struct channel_memo memo = {0};
+    assert_true(loopback_call("127.0.0.1"));
+    for (int i = 0; i < 3; i++) {
+        json_t *message = json_pack("{s:i}", "number", i);
+        channel_send_again(net.agent.channel, message, &memo);
+        channel_send_again(net.agent.channel, message, &memo);
+        json_decref(message);
+    }
+    channel_memo_free(&memo);
+    RUN_UNTIL(json_array_size(net.caller.messages) == 6);
+    for (int i = 0; i < 6; i++) {
+        json_t *number = json_object_get(json_array_get(net.caller.messages, i), "number");
+        assert_int_equal(json_integer_value(number), i / 2);
+    }
+}
+
 static void a_frame_past_the_limit_is_not_sent(void **state)
 {
     (void)state;
@@ -175,6 +195,7 @@ int main(void)
         LOOPBACK_TEST(any_common_key_opens_and_no_other),
         LOOPBACK_TEST(an_open_channel_outlives_its_key),
         LOOPBACK_TEST(messages_arrive_whole_and_in_order),
+        LOOPBACK_TEST(a_memo_never_stands_in_for_another_message),
         LOOPBACK_TEST(a_frame_past_the_limit_is_not_sent),
         LOOPBACK_TEST(a_frame_past_the_limit_is_refused_at_its_header),
         LOOPBACK_TEST(a_peer_that_does_not_read_is_dropped),
