@@ -60,3 +60,5 @@ dist: $(STATIC_PROGRAMS) $(GPU_CHECK_FILES)
 		cp $$notice $(DIST)/docs/$$(basename $$(dirname $$notice)).copyright; done
 	@tar -C $(BUILD)/dist --owner=0 --group=0 --mode=go=rX -czf $(DIST).tar.gz $(DIST_NAME)
 	@echo "$(DIST).tar.gz$(if $(HAVE_NCCL),, (WITHOUT the nccl backend))"
+
+test-e2e: $(if $(HAVE_STATIC),dist)
