@@ -62,10 +62,10 @@ demo:
 	@scripts/demo.sh $(BUILD)/bin/muster $(HAVE_NCCL)
 
 test:
-	@scripts/packages.sh build test $(if $(SANITIZE),sanitize)
-	@$(MAKE) -s $(AGAIN) all standins $(UNIT_TESTS)
+	@scripts/packages.sh build test dist $(if $(SANITIZE),sanitize)
+	@$(MAKE) -s $(AGAIN) all standins $(UNIT_TESTS) $(SIM_TESTS)
 	@$(if $(SANITIZE),scripts/sanitized.sh) $(MAKE) --no-print-directory -j1 \
-		test-unit $(if $(wildcard tests/sim/build.mk),test-sim) test-e2e
+		test-unit test-sim test-e2e
 	$(if $(HAVE_NCCL),,@echo "*** NO CUDA TOOLKIT: THE NCCL BACKEND WAS NEITHER BUILT NOR TESTED ***")
 
 lint:

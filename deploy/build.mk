@@ -10,7 +10,7 @@ DIST := $(BUILD)/dist/$(DIST_NAME)
 with_staged = work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && staged=$$work/muster && \
 	deploy/stage.sh "$$staged" $(BUILD)/bin $(COMPAT_NAMES) && $(1)
 
-.PHONY: install deb rpm dist verify-service
+.PHONY: install deb rpm dist dist-packages verify-service
 install: all
 	@$(call with_staged,PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' "$$staged/install.sh")
 
@@ -36,22 +36,27 @@ archive = $(firstword $(filter /%,$(foreach name,$(1), \
 	$(shell $(CC) -print-file-name=lib$(name).a 2>/dev/null))))
 STATIC_JSON_LIBS ?= $(call archive,jansson)
 STATIC_NET_LIBS ?= $(call archive,uv_a uv) $(call archive,ssl) $(call archive,crypto)
-HAVE_STATIC := $(and $(STATIC_JSON_LIBS),$(word 3,$(STATIC_NET_LIBS)))
-# Newer builds of OpenSSL can compress. A program that does not use an archive takes nothing from it.
+# What some builds of OpenSSL call. An archive that nothing calls adds nothing.
 STATIC_EXTRA_LIBS ?= $(call archive,z) $(call archive,zstd) $(call archive,jitterentropy) -lrt
+STATIC_LIBS = $(STATIC_NET_LIBS) $(STATIC_JSON_LIBS) $(STATIC_EXTRA_LIBS) $(SYSTEM_LIBS)
+HAVE_STATIC = $(shell echo 'int json_pack(), uv_run(), SSL_CTX_new(); \
+	int main() { return json_pack() + uv_run() + SSL_CTX_new(); }' | \
+	$(CC) -pthread $(LDFLAGS) -x c - -x none $(STATIC_LIBS) -o /dev/null 2>/dev/null && echo 1)
 STATIC_PROGRAMS := $(PROGRAMS:$(BUILD)/bin/%=$(BUILD)/static/%)
 STATIC_NOTICES ?= $(wildcard $(patsubst %,/usr/share/doc/%/copyright,libuv1-dev libjansson-dev \
-	libssl-dev))
+	libssl-dev zlib1g-dev libzstd-dev))
 
 $(BUILD)/static/muster: $(call parts,coord)
 $(BUILD)/static/muster-agent: $(call parts,agent)
 $(BUILD)/static/muster-worker: $(call parts,bench)
-$(STATIC_PROGRAMS):
+$(STATIC_PROGRAMS): | dist-packages
 	$(if $(HAVE_STATIC),,$(error make dist needs static libuv, jansson and OpenSSL, which this \
 		machine lacks: see docs/deploying.md))
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(STATIC_NET_LIBS) $(STATIC_JSON_LIBS) $(STATIC_EXTRA_LIBS) \
-		$(SYSTEM_LIBS) -o $@
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(STATIC_LIBS) -o $@
+
+dist-packages:
+	@scripts/packages.sh dist
 
 dist: $(STATIC_PROGRAMS) $(GPU_CHECK_FILES)
 	@deploy/stage.sh $(DIST) $(BUILD)/static $(COMPAT_NAMES)
@@ -61,4 +66,5 @@ dist: $(STATIC_PROGRAMS) $(GPU_CHECK_FILES)
 	@tar -C $(BUILD)/dist --owner=0 --group=0 --mode=go=rX -czf $(DIST).tar.gz $(DIST_NAME)
 	@echo "$(DIST).tar.gz$(if $(HAVE_NCCL),, (WITHOUT the nccl backend))"
 
-test-e2e: $(if $(HAVE_STATIC),dist)
+# The tarball is tested where it can be made. Finding that out takes a link, so only then is it done.
+test-e2e: $(and $(filter test-e2e,$(MAKECMDGOALS)),$(HAVE_STATIC),dist)

@@ -26,6 +26,8 @@ perf     openmpi-bin           -
 perf     libopenmpi-dev        -
 perf     mpich                 -
 perf     libmpich-dev          -
+dist     zlib1g-dev            -
+dist     libzstd-dev           -
 sanitize -                     libasan
 sanitize -                     libubsan
 lint     clang-format          clang-tools-extra
