@@ -64,7 +64,7 @@ demo:
 test:
 	@scripts/packages.sh build test dist $(if $(SANITIZE),sanitize)
 	@$(MAKE) -s $(AGAIN) all standins $(UNIT_TESTS) $(SIM_TESTS)
-	@$(if $(SANITIZE),scripts/sanitized.sh) $(MAKE) --no-print-directory -j1 \
+	@$(if $(SANITIZE),scripts/sanitized.sh) $(MAKE) -s --no-print-directory -j1 \
 		test-unit test-sim test-e2e
 	$(if $(HAVE_NCCL),,@echo "*** NO CUDA TOOLKIT: THE NCCL BACKEND WAS NEITHER BUILT NOR TESTED ***")
 

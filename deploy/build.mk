@@ -1,6 +1,7 @@
 # Ways onto a host: install, dist, deb and rpm. docs/deploying.md describes them.
 
 PREFIX ?= /usr/local
+OBJCOPY ?= objcopy
 VERSION := $(shell sed -n 's/.*MUSTER_VERSION "\(.*\)"/\1/p' proto/version.h)
 DIST_NAME := muster-$(VERSION)-$(shell uname -m)
 DIST := $(BUILD)/dist/$(DIST_NAME)
@@ -46,6 +47,7 @@ STATIC_PROGRAMS := $(PROGRAMS:$(BUILD)/bin/%=$(BUILD)/static/%)
 STATIC_NOTICES ?= $(wildcard $(patsubst %,/usr/share/doc/%/copyright,libuv1-dev libjansson-dev \
 	libssl-dev zlib1g-dev libzstd-dev))
 
+# An archive's internal names are global too (OpenSSL has a tls_free), so ours are made local first.
 $(BUILD)/static/muster: $(call parts,coord)
 $(BUILD)/static/muster-agent: $(call parts,agent)
 $(BUILD)/static/muster-worker: $(call parts,bench)
@@ -53,7 +55,8 @@ $(STATIC_PROGRAMS): | dist-packages
 	$(if $(HAVE_STATIC),,$(error make dist needs static libuv, jansson and OpenSSL, which this \
 		machine lacks: see docs/deploying.md))
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(STATIC_LIBS) -o $@
+	$(LD) -r $^ -o $@.o && $(OBJCOPY) --keep-global-symbol=main $@.o
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $@.o $(STATIC_LIBS) -o $@
 
 dist-packages:
 	@scripts/packages.sh dist
