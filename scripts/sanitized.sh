@@ -8,9 +8,9 @@ reports=$(mktemp -d)
 trap 'rm -rf "$reports"' EXIT
 chmod 1777 "$reports" # some tests change user
 
-# The real NCCL and CUDA libraries keep their allocations until the process ends, and CUDA maps
-# memory in ASan's shadow gap. gcc's UBSan writes only its summary line to log_path.
-printf 'leak:%s\n' 'libnccl.so.2.' 'libcudart' >"$reports/suppressions"
+# Leaks inside the real NCCL are not ours; the last dot keeps the stand-in's file from matching.
+# CUDA maps memory in ASan's shadow gap. gcc's UBSan writes only its summary line to log_path.
+echo 'leak:libnccl.so.2.' >"$reports/suppressions"
 export ASAN_OPTIONS="log_path=$reports/report:protect_shadow_gap=0"
 export LSAN_OPTIONS="suppressions=$reports/suppressions:print_suppressions=0"
 export UBSAN_OPTIONS="log_path=$reports/report:print_summary=1:print_stacktrace=1"
