@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/queue.h>
 
 #include "agent/crew.h"
@@ -12,6 +13,8 @@
 #define SHORTEST_TIMEOUT (100 * MILLISECOND)
 #define LONGEST_TIMEOUT (24 * 3600 * SECOND)
 
+static const char *const purposes[] = {"run", "survey"};
+
 enum session_state {
     SESSION_NEW,
     SESSION_IDLE,
@@ -21,9 +24,18 @@ enum session_state {
     SESSION_STOPPING, /* it gets `stopped` when its workers have gone */
 };
 
+/* What a coordinator holds. Surveys have a desk of their own, so that they work during a run. */
+struct desk {
+    const char *purpose;
+    struct crew *crew;
+    struct session *holder;
+    int64_t held_at;
+};
+
 struct session {
     TAILQ_ENTRY(session) entry;
     struct agent *agent;
+    struct desk *desk; /* the one that it last asked for */
     void *link;
     enum session_state state;
     char *peer, *who;
@@ -33,10 +45,8 @@ struct session {
 struct agent {
     const struct agent_config *config;
     const struct agent_io *io;
-    struct crew *crew;
-    TAILQ_HEAD(, session) sessions; /* those that wait for the host, in the order of asking */
-    struct session *holder;
-    int64_t held_at;
+    struct desk desks[ARRAY_LEN(purposes)];
+    TAILQ_HEAD(, session) sessions; /* those that wait for a desk, in the order of asking */
 };
 
 struct agent *agent_new(const struct agent_config *config, const struct agent_io *io)
@@ -44,7 +54,9 @@ struct agent *agent_new(const struct agent_config *config, const struct agent_io
     struct agent *agent = xcalloc(1, sizeof(*agent));
     agent->config = config;
     agent->io = io;
-    agent->crew = crew_new(io, &config->policy, config->env);
+    for (size_t i = 0; i < ARRAY_LEN(purposes); i++)
+        agent->desks[i] = (struct desk){.purpose = purposes[i],
+                                        .crew = crew_new(io, &config->policy, config->env)};
     TAILQ_INIT(&agent->sessions);
     return agent;
 }
@@ -62,7 +74,8 @@ void agent_free(struct agent *agent)
         next = TAILQ_NEXT(session, entry);
         free_session(session);
     }
-    crew_free(agent->crew);
+    for (size_t i = 0; i < ARRAY_LEN(purposes); i++)
+        crew_free(agent->desks[i].crew);
     free(agent);
 }
 
@@ -89,22 +102,24 @@ static void refuse(struct session *session, const char *why, int64_t now)
     journal(session, "refused: %s", why);
     answer(session, message_new(MESSAGE_REFUSED, "{s:o}", "message", message_string(why)));
     session->state = SESSION_REFUSED;
-    if (session->agent->holder == session)
-        crew_kill_all(session->agent->crew, now);
+    if (session->desk->holder == session)
+        crew_kill_all(session->desk->crew, now);
 }
 
-static void release(struct agent *agent, const char *outcome, int64_t now)
+static void release(struct desk *desk, const char *outcome, int64_t now)
 {
-    journal(agent->holder, "run of %.1f s %s", (double)(now - agent->held_at) / SECOND, outcome);
-    crew_kill_all(agent->crew, now);
-    crew_report_to(agent->crew, NULL);
-    agent->holder = NULL;
+    journal(desk->holder, "%s of %.1f s %s", desk->purpose, (double)(now - desk->held_at) / SECOND,
+            outcome);
+    crew_kill_all(desk->crew, now);
+    crew_report_to(desk->crew, NULL);
+    desk->holder = NULL;
 }
 
 struct session *agent_connected(struct agent *agent, void *link, const char *peer, int64_t now)
 {
     struct session *session = xcalloc(1, sizeof(*session));
     *session = (struct session){.agent = agent,
+                                .desk = agent->desks,
                                 .link = link,
                                 .peer = xstrdup(peer),
                                 .timeout = HELLO_TIMEOUT,
@@ -117,9 +132,9 @@ struct session *agent_connected(struct agent *agent, void *link, const char *pee
 void agent_disconnected(struct session *session, const char *why, int64_t now)
 {
     struct agent *agent = session->agent;
-    if (agent->holder == session) {
+    if (session->desk->holder == session) {
         char *outcome = xasprintf("cut short: %s", why);
-        release(agent, outcome, now);
+        release(session->desk, outcome, now);
         free(outcome);
     }
     TAILQ_REMOVE(&agent->sessions, session, entry);
@@ -165,14 +180,11 @@ static int on_hello(struct session *session, json_t *message, int64_t now, struc
     return 0;
 }
 
-/* Someone who is only clearing up is worth waiting for, and does not make the host busy. */
-static const struct session *rival(const struct agent *agent)
+static struct session *first_in_line(const struct agent *agent, const struct desk *desk)
 {
-    const struct session *session = agent->holder;
-    if (session && session->state != SESSION_STOPPING)
-        return session;
+    struct session *session;
     TAILQ_FOREACH (session, &agent->sessions, entry)
-        if (session->state == SESSION_QUEUED)
+        if (session->state == SESSION_QUEUED && session->desk == desk)
             return session;
     return NULL;
 }
@@ -181,14 +193,21 @@ static int on_hold(struct session *session, json_t *message, int64_t now, struct
 {
     (void)err;
     struct agent *agent = session->agent;
-    const struct session *ahead = rival(agent);
+    struct desk *desk = agent->desks;
+    for (size_t i = 0; i < ARRAY_LEN(purposes); i++)
+        if (strcmp(message_text(message, "purpose"), purposes[i]) == 0)
+            desk = &agent->desks[i];
+    session->desk = desk;
     free(session->who);
     session->who = message_clean_text(message, "who");
+
+    /* A holder that is only clearing up is worth waiting for, and does not make the host busy. */
+    bool is_held = desk->holder && desk->holder->state != SESSION_STOPPING;
+    const struct session *ahead = is_held ? desk->holder : first_in_line(agent, desk);
     if (ahead)
         answer(session,
                message_new(MESSAGE_BUSY, "{s:s, s:s, s:I}", "who", ahead->who, "address",
-                           ahead->peer, "for",
-                           (json_int_t)(ahead == agent->holder ? now - agent->held_at : 0)));
+                           ahead->peer, "for", (json_int_t)(is_held ? now - desk->held_at : 0)));
     if (ahead && !json_is_true(json_object_get(message, "wait"))) {
         journal(session, "refused: the host is held by %s", ahead->who);
         return 0;
@@ -202,28 +221,28 @@ static int on_hold(struct session *session, json_t *message, int64_t now, struct
 static int on_spawn(struct session *session, json_t *message, int64_t now, struct error *err)
 {
     (void)now;
-    return crew_spawn(session->agent->crew, message, err);
+    return crew_spawn(session->desk->crew, message, err);
 }
 
 static int on_order(struct session *session, json_t *message, int64_t now, struct error *err)
 {
     (void)now;
-    return crew_order(session->agent->crew, message, err);
+    return crew_order(session->desk->crew, message, err);
 }
 
 static int on_kill(struct session *session, json_t *message, int64_t now, struct error *err)
 {
     (void)err;
-    crew_kill(session->agent->crew, message, now);
+    crew_kill(session->desk->crew, message, now);
     return 0;
 }
 
 static int on_stop(struct session *session, json_t *message, int64_t now, struct error *err)
 {
     (void)message, (void)err;
-    if (session->agent->holder == session) {
+    if (session->desk->holder == session) {
         session->state = SESSION_STOPPING;
-        crew_kill_all(session->agent->crew, now);
+        crew_kill_all(session->desk->crew, now);
     } else {
         session->state = SESSION_IDLE;
         answer(session, message_new(MESSAGE_STOPPED, "{s:[]}", "stuck"));
@@ -262,42 +281,42 @@ void agent_message(struct session *session, json_t *message, int64_t now)
     }
 }
 
-static void finish_stopping(struct agent *agent, int64_t now)
+static void finish_stopping(struct desk *desk, int64_t now)
 {
-    struct session *session = agent->holder;
-    json_t *stuck = crew_list_stuck(agent->crew, now);
-    release(agent,
-            json_array_size(stuck) ? "ended, leaving a worker that cannot be killed" : "ended",
-            now);
+    struct session *session = desk->holder;
+    json_t *stuck = crew_list_stuck(desk->crew, now);
+    bool left_some = json_array_size(stuck);
+    answer(session, message_new(MESSAGE_STOPPED, "{s:o, s:o*}", "stuck", stuck, "digest",
+                                crew_digest(desk->crew)));
+    release(desk, left_some ? "ended, leaving a worker that cannot be killed" : "ended", now);
     session->state = SESSION_IDLE;
-    answer(session, message_new(MESSAGE_STOPPED, "{s:o}", "stuck", stuck));
 }
 
-static void grant_hold(struct agent *agent, int64_t now)
+/* A desk changes hands only once the last holder's workers have gone. */
+static void advance_desk(struct agent *agent, struct desk *desk, int64_t now)
 {
-    struct session *session;
-    TAILQ_FOREACH (session, &agent->sessions, entry) {
-        if (session->state != SESSION_QUEUED)
-            continue;
-        session->state = SESSION_HOLDING;
-        agent->holder = session;
-        agent->held_at = now;
-        crew_report_to(agent->crew, session->link);
-        answer(session, message_new(MESSAGE_HELD, "{}"));
+    if (!crew_is_settled(desk->crew, now))
         return;
-    }
+    if (desk->holder && desk->holder->state == SESSION_STOPPING)
+        finish_stopping(desk, now);
+    if (desk->holder || !(desk->holder = first_in_line(agent, desk)))
+        return;
+    desk->holder->state = SESSION_HOLDING;
+    desk->held_at = now;
+    crew_report_to(desk->crew, desk->holder->link);
+    answer(desk->holder, message_new(MESSAGE_HELD, "{}"));
 }
 
 /* Returns when the session next needs attention. */
 static int64_t keep_alive(struct session *session, int64_t now)
 {
-    struct agent *agent = session->agent;
+    struct desk *desk = session->desk;
     if (now - session->heard_at >= session->timeout) {
         dismiss(session, "the agent heard nothing from the coordinator, and gave up", now);
         return INT64_MAX;
     }
     if (now >= session->beat_at) {
-        json_t *workers = agent->holder == session ? crew_survey(agent->crew) : json_array();
+        json_t *workers = desk->holder == session ? crew_survey(desk->crew) : json_array();
         answer(session, message_new(MESSAGE_BEAT, "{s:o}", "workers", workers));
         session->beat_at = now + message_beat_interval(session->timeout);
     }
@@ -312,11 +331,9 @@ int64_t agent_advance(struct agent *agent, int64_t now)
         int64_t due = keep_alive(session, now);
         next_due = MIN(next_due, due);
     }
-    if (crew_is_settled(agent->crew, now)) {
-        if (agent->holder && agent->holder->state == SESSION_STOPPING)
-            finish_stopping(agent, now);
-        if (!agent->holder)
-            grant_hold(agent, now);
+    for (struct desk *desk = agent->desks; desk < agent->desks + ARRAY_LEN(purposes); desk++) {
+        advance_desk(agent, desk, now);
+        next_due = MIN(next_due, crew_deadline(desk->crew, now));
     }
-    return MIN(next_due, crew_deadline(agent->crew, now));
+    return next_due;
 }

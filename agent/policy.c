@@ -47,8 +47,10 @@ static void withhold(struct review *review, const char *name, const char *reason
     char *usual = xasprintf("start the agent with --allow-env %s, or set it in the agent's own "
                             "environment",
                             name);
-    json_array_append_new(review->withheld, json_pack("{s:s, s:s, s:s}", "name", name, "reason",
-                                                      reason, "fix", fix ? fix : usual));
+    json_array_append_new(review->withheld,
+                          json_pack("{s:s, s:s, s:s, s:b}", "name", name, "reason", reason, "fix",
+                                    fix ? fix : usual, "harmless",
+                                    policy_rule(name) == RULE_NO_EFFECT));
     free(usual);
 }
 

@@ -17,8 +17,9 @@ struct policy {
  * strings from the wire, in which an empty value unsets.
  *
  * Returns a NULL-ended array for policy_free_env, and appends to the array `withheld` one
- * {"name", "reason", "fix"} for each variable that was not applied as given. Fails on malformed or
- * oversized input, and where withholding would change which NCCL, plugin or topology is used. */
+ * {"name", "reason", "fix", "harmless"} for each variable that was not applied as given. Fails on
+ * malformed or oversized input, and where withholding would change which NCCL, plugin or topology
+ * is used. */
 char **policy_apply(const struct policy *policy, char *const *own, const json_t *asked,
                     json_t *withheld, struct error *err);
 

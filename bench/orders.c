@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "bench/choice.h"
+#include "bench/survey/survey.h"
 #include "bench/sweep.h"
 #include "proto/message.h"
 #include "proto/text.h"
@@ -17,6 +18,40 @@ static void put_int(json_t *reply, const char *key, int64_t value)
 static void put_text(json_t *reply, const char *key, const char *text)
 {
     json_object_set_new(reply, key, message_string(text));
+}
+
+/* Where /sys and /proc are found, for an agent in a container that sees the host's elsewhere. */
+static const char *system_root(void)
+{
+    return getenv("MUSTER_SYSROOT") ?: "";
+}
+
+static int obey_survey(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    const char *address = message_text(order, "listen");
+    beacon_show(worker->rank.beacon, STEP_SURVEY);
+    json_object_set_new(reply, "facts", survey_host(system_root()));
+    int port = address[0] ? survey_listen(address, err) : 0;
+    put_int(reply, "port", port);
+    return port < 0 ? -1 : 0;
+}
+
+static int obey_counters(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    (void)order, (void)err;
+    beacon_show(worker->rank.beacon, STEP_SURVEY);
+    json_object_set_new(reply, "counters", survey_counters(system_root()));
+    return 0;
+}
+
+static int obey_reach(struct worker *worker, json_t *order, json_t *reply, struct error *err)
+{
+    (void)err;
+    beacon_show(worker->rank.beacon, STEP_SURVEY);
+    json_object_set_new(
+        reply, "failures",
+        survey_reach(message_text(order, "address"), json_object_get(order, "targets")));
+    return 0;
 }
 
 static int obey_load(struct worker *worker, json_t *order, json_t *reply, struct error *err)
@@ -241,6 +276,9 @@ static const struct verb {
     enum worker_state before, after;
     int (*obey)(struct worker *worker, json_t *order, json_t *reply, struct error *err);
 } verbs[] = {
+    {"survey", WORKER_NEW, WORKER_NEW, obey_survey},
+    {"counters", WORKER_NEW, WORKER_NEW, obey_counters},
+    {"reach", WORKER_NEW, WORKER_NEW, obey_reach},
     {"load", WORKER_NEW, WORKER_LOADED, obey_load},
     {"open", WORKER_LOADED, WORKER_OPEN, obey_open},
     {"id", WORKER_OPEN, WORKER_OPEN, obey_id},

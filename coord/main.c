@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "coord/cli/cli.h"
+#include "coord/explain/explain.h"
 #include "coord/judge/judge.h"
 #include "coord/run/shell.h"
 #include "proto/program.h"
@@ -36,6 +37,9 @@ static int conclude(struct record *record, struct report *report)
                                 [STATUS_PLANNED] = EXIT_PASSED};
     int code = record->status == STATUS_INTERRUPTED ? EXIT_SIGNAL_BASE + shell_signal()
                                                     : codes[record->status];
+    /* The error in a saved run is a result, and not one of this program's. */
+    if (report->kind == REPORT_EXPLANATION && code == EXIT_ERROR)
+        code = EXIT_FAILED;
     if (report_finish(report) && code < EXIT_ERROR)
         code = EXIT_ERROR;
     if (!drain(report->outlet))
@@ -49,7 +53,7 @@ static int conclude(struct record *record, struct report *report)
     return code;
 }
 
-static int benchmark(const struct job *job)
+static int run_on_hosts(const struct job *job, enum report_kind kind)
 {
     struct error err;
     struct key_ring keys;
@@ -60,7 +64,7 @@ static int benchmark(const struct job *job)
     struct record record;
     struct report report;
     record_init(&record, job, time(NULL));
-    int code = report_start(&report, &record, &err) ? complain(&err, EXIT_USAGE) : 0;
+    int code = report_start(&report, kind, &record, &err) ? complain(&err, EXIT_USAGE) : 0;
     if (!code && !job->dry_run) {
         shell_run(&record, &report, needs_key ? &keys : NULL);
         record.ended = time(NULL);
@@ -71,11 +75,28 @@ static int benchmark(const struct job *job)
     return code;
 }
 
-static int act(enum cli_action action, const struct job *job)
+static int explain(struct job *job)
 {
     struct error err;
-    if (action == CLI_RUN)
-        return benchmark(job);
+    struct record record;
+    struct report report;
+    if (explain_read(job, &record, &err))
+        return complain(&err, EXIT_USAGE);
+    judge_record(&record);
+    int code = report_start(&report, REPORT_EXPLANATION, &record, &err)
+                   ? complain(&err, EXIT_USAGE)
+                   : conclude(&record, &report);
+    record_free(&record);
+    return code;
+}
+
+static int act(enum cli_action action, struct job *job)
+{
+    struct error err;
+    if (action == CLI_RUN || action == CLI_HOSTS)
+        return run_on_hosts(job, action == CLI_RUN ? REPORT_BENCHMARK : REPORT_HOSTS);
+    if (action == CLI_EXPLAIN)
+        return explain(job);
     if (action == CLI_KEYGEN)
         return key_generate(job->key_path, &err) ? complain(&err, EXIT_USAGE) : EXIT_PASSED;
     if (action == CLI_HELP)

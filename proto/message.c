@@ -45,6 +45,12 @@ int64_t message_int(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+json_t *message_object(const json_t *object, const char *key)
+{
+    json_t *member = json_object_get(object, key);
+    return json_is_object(member) ? json_incref(member) : NULL;
+}
+
 char *message_clean_text(const json_t *object, const char *key)
 {
     const char *text = message_text(object, key);

@@ -45,6 +45,9 @@ enum message_type message_type(const json_t *message);
 const char *message_text(const json_t *object, const char *key);
 int64_t message_int(const json_t *object, const char *key);
 
+/* A new reference to the member if it is an object, else NULL. */
+json_t *message_object(const json_t *object, const char *key);
+
 /* The same text, cut to a line's length and made safe to print. The caller frees it. */
 NEVER_NULL char *message_clean_text(const json_t *object, const char *key);
 

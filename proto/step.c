@@ -4,6 +4,7 @@
 
 const struct step_info steps[STEP_COUNT] = {
     [STEP_START] = {"start", "starting"},
+    [STEP_SURVEY] = {"survey", "surveying the host"},
     [STEP_LOAD] = {"load", "loading the driver and library"},
     [STEP_OPEN] = {"open", "opening the device"},
     [STEP_ID] = {"id", "making the communicator's id"},

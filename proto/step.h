@@ -7,6 +7,7 @@
 
 enum step {
     STEP_START,
+    STEP_SURVEY,
     STEP_LOAD,
     STEP_OPEN,
     STEP_ID,

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "coord/judge/host_rules.h"
+#include "coord/judge/log_rules.h"
+#include "coord/judge/verdict.h"
 #include "proto/text.h"
 
 bool judge_is_fast_enough(const struct record *record, const struct sweep *sweep)
@@ -12,17 +15,24 @@ bool judge_is_fast_enough(const struct record *record, const struct sweep *sweep
 /* The hosts named are those that received wrong values. The damage may have been done upstream. */
 static void judge_values(struct record *record)
 {
-    int64_t wrong = 0;
+    int64_t wrong = 0, failed_checks = 0;
+    for (size_t i = 0; i < record->sweep_count; i++) {
+        wrong += MAX(record->sweeps[i].wrong, 0);
+        failed_checks += record->sweeps[i].failed_checks;
+    }
+    if (!wrong && !failed_checks)
+        return;
+    /* Some saved tables say only that a check failed. */
+    char *message = wrong ? xasprintf("%lld wrong value%s arrived, so the figures are void",
+                                      (long long)wrong, text_plural(wrong))
+                          : xstrdup("wrong values arrived, so the figures are void");
+    const char *fix = "the damage may have come from any host on the way: run subsets of the hosts "
+                      "to find it";
+    record_add_finding(record, "wrong-values", SEVERITY_ERROR, UNKNOWN, message, NULL, fix);
     for (size_t i = 0; i < record->rank_count; i++)
-        wrong += record->ranks[i].wrong;
-    char *message = xasprintf("received %lld wrong value%s, so the figures are void",
-                              (long long)wrong, text_plural(wrong));
-    for (size_t i = 0; i < record->rank_count; i++)
-        if (record->ranks[i].wrong)
+        if (record->ranks[i].wrong > 0)
             record_add_finding(record, "wrong-values", SEVERITY_ERROR, record->ranks[i].host,
-                               message, NULL,
-                               "the damage may have come from any host on the way: run subsets of "
-                               "the hosts to find it");
+                               message, NULL, fix);
     free(message);
 }
 
@@ -62,13 +72,14 @@ static void judge_sweep(struct record *record, const struct sweep *sweep)
     }
     for (size_t i = 0; i < sweep->row_count && job->method.checks; i++) {
         const struct row *row = &sweep->rows[i];
-        if (row->places[OUT_OF_PLACE].wrong != UNKNOWN)
+        if (row->places[OUT_OF_PLACE].wrong != UNKNOWN || row->point.op != OP_AVG)
             continue;
         error_format(&text, "%s of %s was not checked: with so many ranks every result is 0",
                      op_names[row->point.op], datatypes[row->point.type].name);
         record_add_finding(record, "unchecked", SEVERITY_NOTE, UNKNOWN, text.text, NULL, NULL);
     }
-    if ((size_t)sweep->ranks * sweep->groups != record->rank_count)
+    if (sweep->groups > 1 && !job->input_count &&
+        (size_t)sweep->ranks * sweep->groups != record->rank_count)
         record_add_finding(record, "unequal-groups", SEVERITY_WARNING, UNKNOWN,
                            "the groups differ in size: the table takes its sizes from rank 0's "
                            "group, and its times from all",
@@ -81,6 +92,11 @@ void judge_record(struct record *record)
     for (size_t i = 0; i < record->sweep_count; i++)
         if (record->sweeps[i].row_count)
             judge_sweep(record, &record->sweeps[i]);
+    if (record->job->diagnose) {
+        host_rules_judge(record);
+        log_rules_judge(record);
+    }
+    verdict_judge(record);
     for (size_t i = 0; i < record->finding_count; i++)
         if (record->findings[i].severity == SEVERITY_ERROR && record->status == STATUS_PASSED)
             record->status = STATUS_FAILED;

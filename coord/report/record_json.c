@@ -1,5 +1,8 @@
 #include "coord/report/record_json.h"
 
+#include <stdlib.h>
+
+#include "coord/report/verdict_text.h"
 #include "proto/message.h"
 #include "proto/version.h"
 
@@ -49,9 +52,23 @@ static json_t *pack_job(const struct job *job)
     if (job->split.operator)
         json_object_set_new(object, "split",
                             json_sprintf("%c %u", job->split.operator, job->split.operand));
+    json_object_set_new(object, "diagnose", json_boolean(job->diagnose));
+    if (job->min_busbw > 0)
+        json_object_set_new(object, "min_busbw", json_real(job->min_busbw));
     if (job->min_avg_busbw >= 0)
         json_object_set_new(object, "min_avg_busbw", json_real(job->min_avg_busbw));
     return object;
+}
+
+static json_t *pack_unreached(const struct record *record, json_t *unreached)
+{
+    json_t *list = json_array(), *why;
+    const char *index;
+    json_object_foreach (unreached, index, why)
+        json_array_append_new(list,
+                              json_pack("{s:s, s:O}", "host",
+                                        record->hosts[strtoul(index, NULL, 10)].name, "why", why));
+    return list;
 }
 
 static json_t *pack_host(const struct record *record, size_t index)
@@ -62,11 +79,17 @@ static json_t *pack_host(const struct record *record, size_t index)
         json_pack("{s:s, s:o, s:O*, s:s*, s:s*, s:s*}", "name", host->name, "ranks",
                   known(host->ranks), "env", asked->env, "skipped", host->skipped, "agent_name",
                   host->agent_name, "agent_version", host->agent_version);
-    if (!record->job->local)
+    json_t *seen = json_pack("{s:O*, s:O*, s:O*}", "facts", host->facts, "counters_after",
+                             host->counters_after, "log", host->log);
+    json_object_update(object, seen);
+    json_decref(seen);
+    if (host->unreached)
+        json_object_set_new(object, "unreached", pack_unreached(record, host->unreached));
+    if (asked->port && !record->job->local)
         json_object_set_new(object, "port", json_integer(asked->port));
     if (host->library_version)
         json_object_set_new(object, "library",
-                            json_pack("{s:s, s:i, s:i}", "path", host->library, "version",
+                            json_pack("{s:s?, s:i, s:i}", "path", host->library, "version",
                                       host->library_version, "driver_version",
                                       host->driver_version));
     return object;
@@ -145,10 +168,11 @@ static json_t *pack_finding(const struct record *record, size_t index)
 static json_t *pack_error(const struct record *record)
 {
     const struct record_error *error = &record->error;
-    return json_pack("{s:s?, s:o, s:s, s:s, s:o, s:O}", "host",
+    return json_pack("{s:s?, s:o, s:s?, s:s, s:o, s:o}", "host",
                      error->host == UNKNOWN ? NULL : record->hosts[error->host].name, "rank",
                      known(error->rank), "phase", error->phase, "message", error->message, "hosts",
-                     pack_names(record, &error->hosts), "log", error->log);
+                     pack_names(record, &error->hosts), "log",
+                     json_incref(error->log) ?: json_array());
 }
 
 static json_t *pack_each(const struct record *record, size_t count,
@@ -172,6 +196,8 @@ json_t *record_json(const struct record *record)
                   pack_each(record, record->rank_count, pack_rank), "sweeps",
                   pack_each(record, record->sweep_count, pack_sweep), "findings",
                   pack_each(record, record->finding_count, pack_finding));
+    if (record->verdict.grade != GRADE_NONE)
+        json_object_set_new(object, "verdict", verdict_json(&record->verdict));
     if (record->error.message)
         json_object_set_new(object, "error", pack_error(record));
     return object;

@@ -4,11 +4,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "coord/explain/explain.h"
+#include "coord/report/findings.h"
+#include "coord/report/hosts_table.h"
 #include "coord/report/logs.h"
 #include "coord/report/outfile.h"
 #include "coord/report/record_json.h"
 #include "coord/report/table.h"
 #include "coord/report/tests_json.h"
+#include "coord/report/transport.h"
+#include "coord/report/verdict_text.h"
 #include "proto/text.h"
 
 /* With so much unread the run pauses between rows, and beyond the second, log lines are dropped. */
@@ -22,19 +27,23 @@ void report_say(struct report *report, const char *line)
     free(clean);
 }
 
-static void show_findings(struct report *report)
+/* Those not yet shown go to stderr, but for notes where `notes` is a place for them in the table.
+ */
+static void show_findings(struct report *report, FILE *notes)
 {
     const struct record *record = report->record;
     for (; report->findings_shown < record->finding_count; report->findings_shown++) {
         const struct finding *finding = &record->findings[report->findings_shown];
-        char *hosts = record_name_hosts(record, &finding->hosts, 8);
-        bool has_fix = finding->fix[0];
-        char *line = xasprintf("%s: %s%s%s%s%s%s", severity_names[finding->severity], hosts,
-                               hosts[0] ? ": " : "", finding->message, has_fix ? " (" : "",
-                               finding->fix, has_fix ? ")" : "");
-        report_say(report, line);
-        free(line);
-        free(hosts);
+        bool is_note = notes && finding->severity == SEVERITY_NOTE;
+        struct text_builder builder;
+        findings_print(text_begin(&builder), record, finding,
+                       is_note ? "# " : "muster: ", is_note ? "#   " : "    ");
+        char *text = text_end(&builder);
+        if (is_note && table_admits(text))
+            fputs(text, notes);
+        else
+            outlet_print(report->outlet, STDERR_FILENO, xstrdup(text));
+        free(text);
     }
 }
 
@@ -66,14 +75,16 @@ static int check_files(const struct job *job, bool has_table, struct error *err)
     return logs_prepare(job, err);
 }
 
-int report_start(struct report *report, const struct record *record, struct error *err)
+int report_start(struct report *report, enum report_kind kind, const struct record *record,
+                 struct error *err)
 {
     const char *json_path = record->job->json_path;
-    *report =
-        (struct report){.record = record, .has_table = !json_path || strcmp(json_path, "-") != 0};
+    *report = (struct report){
+        .kind = kind, .record = record, .has_table = !json_path || strcmp(json_path, "-") != 0};
     if (check_files(record->job, report->has_table, err) || !(report->outlet = outlet_start(err)))
         return -1;
-    show_findings(report);
+    if (kind == REPORT_BENCHMARK)
+        show_findings(report, NULL);
     return 0;
 }
 
@@ -93,7 +104,8 @@ void report_show(struct report *report, enum news news)
     const struct sweep *sweep = &record->sweeps[index];
     struct text_builder builder;
     FILE *out = text_begin(&builder);
-    show_findings(report);
+    if (record->status == STATUS_PLANNED) /* as it is until the run is over */
+        show_findings(report, NULL);
     if (news == NEWS_SWEEP_BEGAN && record->job->tests_json_path) {
         report->tests_json_paths[index] =
             next_tests_json_path(record->job->tests_json_path, &report->tests_json_tries);
@@ -158,19 +170,49 @@ static int save(struct report *report, const char *path, json_t *document)
     return result;
 }
 
+static void finish_benchmark(struct report *report, FILE *out)
+{
+    const struct record *record = report->record;
+    if (record->sweep_count && !record->sweeps[record->sweep_count - 1].complete)
+        report_show(report, NEWS_SWEEP_ENDED);
+    if (record->error.message)
+        show_error(report, &record->error);
+    if (record->sweep_count) {
+        transport_print(out, record);
+        verdict_text_print(out, record);
+    }
+    show_findings(report, report->has_table && record->sweep_count ? out : NULL);
+}
+
+/* For muster hosts and muster explain the findings are the product, and go to stdout. */
+static void finish_with_findings(struct report *report, FILE *out)
+{
+    const struct record *record = report->record;
+    if (report->kind == REPORT_HOSTS) {
+        hosts_table_print(out, record);
+    } else {
+        explain_print(out, record);
+        transport_print(out, record);
+        verdict_text_print(out, record);
+    }
+    for (size_t i = 0; i < record->finding_count; i++)
+        findings_print(out, record, &record->findings[i], "\n", "    ");
+    if (report->kind == REPORT_HOSTS && record->error.message)
+        show_error(report, &record->error);
+}
+
 int report_finish(struct report *report)
 {
     const struct record *record = report->record;
-    if (record->status == STATUS_PLANNED) {
-        struct text_builder builder;
-        table_plan(text_begin(&builder), record);
-        print_table(report, &builder);
-    }
-    if (record->sweep_count && !record->sweeps[record->sweep_count - 1].complete)
-        report_show(report, NEWS_SWEEP_ENDED);
-    show_findings(report);
-    if (record->error.message)
-        show_error(report, &record->error);
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    if (record->status == STATUS_PLANNED)
+        table_plan(out, record);
+    else if (report->kind == REPORT_BENCHMARK)
+        finish_benchmark(report, out);
+    else
+        finish_with_findings(report, out);
+    print_table(report, &builder);
 
     int result = 0;
     if (record->job->json_path)

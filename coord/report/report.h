@@ -5,7 +5,10 @@
 #include "coord/report/outlet.h"
 #include "coord/run/io.h"
 
+enum report_kind { REPORT_BENCHMARK, REPORT_HOSTS, REPORT_EXPLANATION };
+
 struct report {
+    enum report_kind kind;
     const struct record *record;
     struct outlet *outlet;
     bool has_table; /* false with --json - */
@@ -15,7 +18,8 @@ struct report {
 };
 
 /* Refuses output files that could not be written, before anything is run. */
-int report_start(struct report *report, const struct record *record, struct error *err);
+int report_start(struct report *report, enum report_kind kind, const struct record *record,
+                 struct error *err);
 
 void report_show(struct report *report, enum news news);
 void report_say(struct report *report, const char *line);

@@ -219,6 +219,15 @@ void table_footer(FILE *out, const struct record *record, const struct sweep *sw
     fputs("#\n\n", out);
 }
 
+bool table_admits(const char *text)
+{
+    static const char *const sought[] = {"bandwidth", "out-of-place", "Out of bounds", "FAILED"};
+    for (size_t i = 0; i < ARRAY_LEN(sought); i++)
+        if (strstr(text, sought[i]))
+            return false;
+    return true;
+}
+
 static void print_variables(FILE *out, json_t *env)
 {
     const char *name;
@@ -232,16 +241,23 @@ static void print_variables(FILE *out, json_t *env)
     }
 }
 
-void table_plan(FILE *out, const struct record *record)
+static void print_work(FILE *out, const struct job *job)
 {
-    const struct job *job = record->job;
-    fputs("# Dry run: no host was contacted\n# Collectives:", out);
+    fputs("# Collectives:", out);
     for (size_t i = 0; i < job->collective_count; i++)
         fprintf(out, " %s", collectives[job->collectives[i]].name);
     fprintf(out, "\n# Backend: %s, type: %s, op: %s\n", job->backend,
             job->type == JOB_ALL ? "all" : datatypes[job->type].name,
             job->op == JOB_ALL ? "all" : op_names[job->op]);
     print_settings(out, job);
+}
+
+void table_plan(FILE *out, const struct record *record)
+{
+    const struct job *job = record->job;
+    fputs("# Dry run: no host was contacted\n", out);
+    if (job->collective_count)
+        print_work(out, job);
     if (job->net.text)
         fprintf(out, "# Network: %s\n", job->net.text);
     if (json_object_size(job->env)) {

@@ -15,5 +15,8 @@ void table_row(FILE *out, const struct record *record, const struct sweep *sweep
 /* A sweep that ended in an error, or has no row, gets no totals: a script would read them as OK. */
 void table_footer(FILE *out, const struct record *record, const struct sweep *sweep);
 
+/* Whether the text is free of the words that scripts look for. */
+bool table_admits(const char *text);
+
 /* --dry-run: the job and the placement. */
 void table_plan(FILE *out, const struct record *record);

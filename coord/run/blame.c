@@ -49,11 +49,6 @@ void blame_add(struct blame *blame, struct fault fault, const char *format, ...)
 {
     if (!is_worth_keeping(blame, fault.kind))
         return;
-    if (!blame->count)
-        blame->first_phase = blame->phase;
-    else if (fault.kind > blame->faults[0].kind)
-        blame_free(blame);
-
     struct text_builder builder;
     va_list args;
     va_start(args, format);
@@ -62,6 +57,16 @@ void blame_add(struct blame *blame, struct fault fault, const char *format, ...)
     char *text = text_end(&builder);
     fault.message = text_clean(text);
     free(text);
+    if (blame->absorb && fault.host != UNKNOWN) {
+        blame->absorb(blame->context, &fault);
+        free(fault.message);
+        return;
+    }
+
+    if (!blame->count)
+        blame->first_phase = blame->phase;
+    else if (fault.kind > blame->faults[0].kind)
+        blame_free(blame);
     fault.log = blame->count ? NULL : clean_log(fault.log);
     *APPEND(blame->faults, blame->count) = fault;
 }

@@ -27,8 +27,12 @@ static inline struct fault fault_at(enum fault_kind kind, int host, int rank)
 
 /* Starts zeroed. */
 struct blame {
-    const char *phase;    /* the caller keeps it current */
-    bool is_late;         /* the run is being torn down, which has effects of its own */
+    const char *phase; /* the caller keeps it current */
+    bool is_late;      /* the run is being torn down, which has effects of its own */
+    /* If set, takes each fault that has a host, which then does not end the run. */
+    void (*absorb)(void *context, const struct fault *fault);
+    void *context;
+
     struct fault *faults; /* all of the one kind */
     size_t count;
     const char *first_phase;

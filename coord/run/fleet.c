@@ -11,6 +11,7 @@
 #define REDIAL_DELAY (500 * MILLISECOND)
 /* An agent that is clearing up after a vanished coordinator answers a hold only after that. */
 #define HOLD_TIMEOUT (2 * KILL_GRACE)
+#define SURVEY_WAIT (30 * SECOND)
 #define STOP_TIMEOUT (5 * SECOND)
 
 enum host_state {
@@ -58,6 +59,11 @@ static void hang_up(struct fleet *fleet, struct fleet_host *host)
         fleet->io->close(fleet->io->context, host->index);
 }
 
+bool fleet_holds(const struct fleet *fleet, int host)
+{
+    return fleet->hosts[host].state == HOST_HELD;
+}
+
 void fleet_send(struct fleet *fleet, int host, json_t *message)
 {
     if (fleet->hosts[host].state >= HOST_GREETING && fleet->hosts[host].state != HOST_GONE)
@@ -98,23 +104,32 @@ void fleet_free(struct fleet *fleet)
     atlas_free(&fleet->atlas);
 }
 
+/* How long from the start a busy host is queued for. */
+static int64_t hold_patience(const struct fleet *fleet)
+{
+    return fleet->job->wait + (fleet->is_survey ? SURVEY_WAIT : 0);
+}
+
 /* Waiting coordinators take one hold at a time, all in the same order, so none can wait for another
  * that waits for it. The others take the first alone, so that one of two rivals gets through. */
 static void ask_for_holds(struct fleet *fleet, int64_t now)
 {
-    bool waits = fleet->job->wait > 0;
-    size_t end = waits || !fleet->asked ? fleet->asked + 1 : fleet->queue_length;
+    bool waits = hold_patience(fleet) > 0, only_one = waits || !fleet->asked;
     if (fleet->blame->count)
         return;
-    fleet->phase = fleet->asked == fleet->queue_length ? FLEET_HELD : FLEET_HOLDING;
-    for (; fleet->phase == FLEET_HOLDING && fleet->asked < end; fleet->asked++) {
-        struct fleet_host *host = fleet->queue[fleet->asked];
+    while (fleet->asked < fleet->queue_length && !(only_one && fleet->outstanding)) {
+        struct fleet_host *host = fleet->queue[fleet->asked++];
+        if (host->state != HOST_READY)
+            continue;
         host->state = HOST_ASKED;
         host->since = now;
         fleet->outstanding++;
         fleet_send(fleet, host->index,
-                   message_new(MESSAGE_HOLD, "{s:s, s:b}", "who", fleet->who, "wait", waits));
+                   message_new(MESSAGE_HOLD, "{s:s, s:b, s:s}", "who", fleet->who, "wait", waits,
+                               "purpose", fleet->is_survey ? "survey" : "run"));
     }
+    if (!fleet->outstanding)
+        fleet->phase = FLEET_HELD;
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -146,12 +161,16 @@ static void finish_gathering(struct fleet *fleet, int64_t now)
 
     qsort(fleet->queue, fleet->queue_length, sizeof(*fleet->queue), compare_ids);
     for (size_t i = 1; i < fleet->queue_length; i++) {
-        const struct fleet_host *first = fleet->queue[i - 1], *second = fleet->queue[i];
-        if (strcmp(first->id, second->id) == 0)
-            blame_add(fleet->blame, fault_at(FAULT_HOST, second->index, UNKNOWN),
-                      "is the same agent as %s (list each host under one name)",
-                      fleet->job->hosts[first->index].name);
+        struct fleet_host *first = fleet->queue[i - 1], *second = fleet->queue[i];
+        if (strcmp(first->id, second->id) != 0)
+            continue;
+        blame_add(fleet->blame, fault_at(FAULT_HOST, second->index, UNKNOWN),
+                  "is the same agent as %s (list each host under one name)",
+                  fleet->job->hosts[first->index].name);
+        hang_up(fleet, second);
+        second->state = HOST_GONE;
     }
+    fleet->phase = FLEET_HOLDING;
     fleet->blame->phase = "hold";
     ask_for_holds(fleet, now);
 }
@@ -259,7 +278,7 @@ static void on_busy(struct fleet *fleet, struct fleet_host *host, const json_t *
     free(who);
     free(address);
 
-    bool waits = fleet->job->wait > 0;
+    bool waits = hold_patience(fleet) > 0;
     char *line =
         waits ? xasprintf("%s: %s; waiting", fleet->job->hosts[host->index].name, host->problem)
               : xasprintf("%s (--wait SECONDS queues for it)", host->problem);
@@ -284,6 +303,7 @@ static void on_stopped(struct fleet *fleet, struct fleet_host *host, const json_
                            "see dmesg there; the GPU may need a reset, or the host a reboot");
         free(text);
     }
+    fleet->record->hosts[host->index].log = message_object(message, "digest");
     hang_up(fleet, host);
     host->state = HOST_GONE;
     count_down(fleet, now);
@@ -376,7 +396,7 @@ static void tick_host(struct fleet *fleet, struct fleet_host *host, int64_t now)
                      (double)job->host_timeout / SECOND);
         give_up(fleet, host, why.text, false, now);
     } else if (host->state == HOST_ASKED &&
-               now >= MAX(fleet->started_at + job->wait,
+               now >= MAX(fleet->started_at + hold_patience(fleet),
                           host->since + (host->problem ? 0 : HOLD_TIMEOUT))) {
         error_format(&why, "%s, and was not free in time", host->problem ?: "was asked for");
         give_up(fleet, host, why.text, true, now);

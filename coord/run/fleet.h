@@ -16,6 +16,7 @@ struct fleet {
     struct record *record;
     struct blame *blame;
     const char *who; /* how this run appears to others */
+    bool is_survey;  /* it needs no more than a brief turn, beside whatever run holds the hosts */
 
     enum fleet_phase phase;
     struct atlas atlas;
@@ -38,6 +39,8 @@ void fleet_tick(struct fleet *fleet, int64_t now);
 
 /* Sends a heartbeat to every agent now. */
 void fleet_beat(struct fleet *fleet, int64_t now);
+
+bool fleet_holds(const struct fleet *fleet, int host);
 
 /* Takes over the message, and drops it if the host has gone. */
 void fleet_send(struct fleet *fleet, int host, json_t *message);

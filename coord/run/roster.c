@@ -12,6 +12,7 @@ void roster_free(struct roster *roster)
     for (size_t i = 0; i < roster->group_count; i++)
         free(roster->groups[i].members);
     free(roster->groups);
+    free(roster->scouts.members);
     free(roster->newcomers.members);
     free(roster->everyone.members);
 }
@@ -22,7 +23,7 @@ static bool is_used(const struct team *team, size_t host)
 }
 
 /* Brings each host up to its ranks, or to one worker that will count its GPUs. */
-static void load_newcomers(struct roster *roster, struct team *team, int64_t now)
+static void spawn_newcomers(struct roster *roster, struct team *team)
 {
     const struct job *job = team->fleet->job;
     struct group *newcomers = &roster->newcomers;
@@ -35,10 +36,33 @@ static void load_newcomers(struct roster *roster, struct team *team, int64_t now
         while (had < host->count)
             *APPEND(newcomers->members, newcomers->count) = host->workers[had++];
     }
-    team_order(team, newcomers,
-               json_pack("{s:s, s:s, s:b}", "do", "load", "backend", team->fleet->record->backend,
-                         "cpu_fallback", job->cpu_fallback),
+}
+
+static void load_newcomers(struct roster *roster, struct team *team, int64_t now)
+{
+    const struct record *record = team->fleet->record;
+    team_order(team, &roster->newcomers,
+               json_pack("{s:s, s:s, s:b}", "do", "load", "backend", record->backend,
+                         "cpu_fallback", record->job->cpu_fallback),
                NULL, NULL, now);
+}
+
+/* This comes before the library is loaded, so that the facts are there to explain a failure to
+ * load, and before any GPU is opened, so that whoever is using one is someone else. */
+static void survey_hosts(struct roster *roster, struct team *team, int64_t now)
+{
+    for (size_t i = 0; i < team->fleet->job->host_count; i++)
+        if (is_used(team, i))
+            *APPEND(roster->scouts.members, roster->scouts.count) = team->hosts[i].workers[0];
+    team_order(team, &roster->scouts, json_pack("{s:s}", "do", "survey"), NULL, NULL, now);
+}
+
+static void note_facts(const struct roster *roster, struct record *record)
+{
+    for (size_t i = 0; i < roster->scouts.count; i++) {
+        const struct worker *scout = roster->scouts.members[i];
+        record->hosts[scout->host].facts = message_object(scout->reply, "facts");
+    }
 }
 
 static void add_process(struct roster *roster, struct team *team, int host, size_t *placed,
@@ -175,6 +199,7 @@ static void finish_scouting(struct roster *roster, struct team *team, int64_t no
     if (fleet->blame->count || roster->everyone.count)
         return;
     compare_counts(fleet->record);
+    spawn_newcomers(roster, team);
     load_newcomers(roster, team, now);
     number_ranks(roster, team);
 }
@@ -238,9 +263,15 @@ void roster_advance(struct roster *roster, struct team *team, int64_t now)
     switch (roster->stage++) {
     case ROSTER_NEW:
         fleet->blame->phase = "spawn";
-        load_newcomers(roster, team, now);
+        spawn_newcomers(roster, team);
         if (fleet->job->process_hosts)
             number_ranks(roster, team);
+        if (fleet->job->diagnose)
+            survey_hosts(roster, team, now);
+        break;
+    case ROSTER_SURVEYING:
+        note_facts(roster, fleet->record);
+        load_newcomers(roster, team, now);
         break;
     case ROSTER_SCOUTING:
         finish_scouting(roster, team, now);

@@ -7,7 +7,15 @@
 
 /* Starts zeroed. */
 struct roster {
-    enum { ROSTER_NEW, ROSTER_SCOUTING, ROSTER_LOADING, ROSTER_OPENING, ROSTER_READY } stage;
+    enum {
+        ROSTER_NEW,
+        ROSTER_SURVEYING,
+        ROSTER_SCOUTING,
+        ROSTER_LOADING,
+        ROSTER_OPENING,
+        ROSTER_READY
+    } stage;
+    struct group scouts;    /* the first on each host */
     struct group newcomers; /* those that are loading their library */
     struct group everyone;  /* by rank */
     struct group *groups;   /* each has a communicator; rank 0 leads the first */

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "coord/run/script.h"
+#include "coord/run/epilogue.h"
+#include "coord/run/play.h"
 #include "coord/run/watch.h"
 
 /* After a first failure, how long others may come in. The cause can arrive after its effects. */
@@ -12,7 +13,9 @@ struct run {
     struct blame blame;
     struct fleet fleet;
     struct team team;
-    struct script script;
+    const struct play *play;
+    void *play_state;
+    struct epilogue epilogue;
     bool is_interrupted, is_over;
 
     /* The run's own clock stands still while the coordinator is suspended, so that no one misses a
@@ -36,10 +39,12 @@ static void read_clock(struct run *run, int64_t now)
         fleet_beat(&run->fleet, run->clock);
 }
 
-static void stop(struct run *run)
+/* From here on the outcome is fixed, but for a cause that comes to light late. */
+static void wind_down(struct run *run)
 {
+    bool in_haste = run->blame.count || run->is_interrupted;
     run->blame.is_late = true;
-    fleet_stop(&run->fleet, run->clock);
+    epilogue_start(&run->epilogue, &run->team, in_haste, run->clock);
 }
 
 static void notice_failure(struct run *run)
@@ -53,20 +58,27 @@ static void notice_failure(struct run *run)
                   (double)run->suspension / SECOND);
 }
 
+static bool has_ended(struct run *run)
+{
+    if (run->fleet.phase == FLEET_HELD && !run->blame.count &&
+        run->play->advance(run->play_state, run->clock))
+        return true;
+    if (!run->blame.count)
+        return false;
+    if (!run->failed_at)
+        notice_failure(run);
+    bool all_in = team_is_idle(&run->team) && !run->fleet.outstanding;
+    return all_in || run->clock - run->failed_at >= SETTLE_TIME;
+}
+
 static void advance(struct run *run)
 {
     struct fleet *fleet = &run->fleet;
-    if (fleet->phase == FLEET_HELD)
-        script_advance(&run->script, run->clock);
-    if (fleet->phase < FLEET_STOPPING && run->blame.count) {
-        if (!run->failed_at)
-            notice_failure(run);
-        bool all_in = team_is_idle(&run->team) && !fleet->outstanding;
-        if (all_in || run->clock - run->failed_at >= SETTLE_TIME)
-            stop(run);
-    } else if (fleet->phase < FLEET_STOPPING && run->script.is_over) {
-        stop(run);
-    }
+    if (!run->blame.is_late && has_ended(run))
+        wind_down(run);
+    if (run->blame.is_late && fleet->phase < FLEET_STOPPING &&
+        epilogue_finish(&run->epilogue, &run->team, run->clock))
+        fleet_stop(fleet, run->clock);
 
     if (fleet->phase != FLEET_RELEASED || run->is_over)
         return;
@@ -85,15 +97,18 @@ struct run *run_start(struct record *record, const struct run_io *io, const char
     run->last_now = now;
     run->fleet = (struct fleet){
         .job = record->job, .io = io, .record = record, .blame = &run->blame, .who = who};
-    run->script.team = &run->team;
+    run->play = record->job->collective_count ? &play_benchmark : &play_census;
+    run->fleet.is_survey = run->play->is_survey;
     team_init(&run->team, &run->fleet);
+    run->play_state = run->play->start(&run->team);
     fleet_start(&run->fleet, run->clock);
     return run;
 }
 
 void run_free(struct run *run)
 {
-    script_free(&run->script);
+    run->play->free(run->play_state);
+    epilogue_free(&run->epilogue);
     team_free(&run->team);
     fleet_free(&run->fleet);
     blame_free(&run->blame);
@@ -135,9 +150,9 @@ void run_interrupt(struct run *run, int64_t now)
 {
     read_clock(run, now);
     /* A run that has failed or finished keeps its outcome. */
-    if (run->fleet.phase < FLEET_STOPPING) {
+    if (!run->blame.is_late) {
         run->is_interrupted = !run->blame.count;
-        stop(run);
+        wind_down(run);
     }
     advance(run);
 }

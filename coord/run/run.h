@@ -9,7 +9,8 @@
 
 struct run;
 
-/* The arguments outlive the run. `who` is how it appears to rival coordinators and in journals. */
+/* A job with no collective is a survey of its hosts. The arguments outlive the run. `who` is how it
+ * appears to rival coordinators and in journals. */
 NEVER_NULL struct run *run_start(struct record *record, const struct run_io *io, const char *who,
                                  int64_t now);
 void run_free(struct run *run);

@@ -1,12 +1,29 @@
-#include "coord/run/script.h"
-
+/* A benchmark, as a sequence of orders: for each collective, new communicators on the same workers,
+ * a warm-up for each series, its rows, and teardown. */
 #include <stdlib.h>
 
+#include "coord/run/cursor.h"
+#include "coord/run/play.h"
+#include "coord/run/roster.h"
 #include "coord/run/tally.h"
 #include "proto/limits.h"
 
 /* Every host is sent every id, so without a limit the cost would be the square of the hosts. */
 #define MOST_IDS 64
+
+struct script {
+    struct team *team;
+    struct roster roster;
+    void (*next)(struct script *script, int64_t now); /* what to do when the replies are in */
+    bool is_over;
+
+    size_t collectives_begun;
+    struct group id_makers;
+    struct cursor cursor;
+    struct row row;
+    int pass; /* the first of those in hand */
+    int64_t rows_begun;
+};
 
 static void begin_sweep(struct script *script, int64_t now);
 static void begin_series(struct script *script, int64_t now);
@@ -273,23 +290,36 @@ static void begin_sweep(struct script *script, int64_t now)
     make_ids(script, now);
 }
 
-void script_advance(struct script *script, int64_t now)
+static void *script_start(struct team *team)
 {
+    struct script *script = xcalloc(1, sizeof(*script));
+    script->team = team;
+    return script;
+}
+
+static bool script_advance(void *state, int64_t now)
+{
+    struct script *script = state;
     const struct fleet *fleet = script->team->fleet;
     while (team_is_idle(script->team) && !script->is_over && !fleet->blame->count) {
         if (script->next == begin_row && fleet->io->is_congested(fleet->io->context))
-            return;
+            break;
         if (script->roster.stage != ROSTER_READY)
             roster_advance(&script->roster, script->team, now);
         else
             (script->next ?: begin_sweep)(script, now);
     }
+    return script->is_over;
 }
 
-void script_free(struct script *script)
+static void script_free(void *state)
 {
+    struct script *script = state;
     roster_free(&script->roster);
     free(script->id_makers.members);
     for (int place = 0; place < PLACE_COUNT; place++)
         free(script->row.places[place].iteration_times);
+    free(script);
 }
+
+const struct play play_benchmark = {false, script_start, script_advance, script_free};

@@ -69,8 +69,8 @@ void team_spawn(struct team *team, int index, int count)
                               json_pack("{s:i, s:i}", "worker", id, "device", worker->device));
     }
     fleet_send(team->fleet, index,
-               message_new(MESSAGE_SPAWN, "{s:o, s:o}", "workers", list, "env",
-                           host_env(team->fleet, index)));
+               message_new(MESSAGE_SPAWN, "{s:o, s:o, s:b}", "workers", list, "env",
+                           host_env(team->fleet, index), "digest", team->fleet->job->diagnose));
 }
 
 /* Hosts that are told the same get the very same message, which is then encoded only once. */
@@ -157,6 +157,20 @@ static void keep_reply(struct worker *worker, json_t *reply)
                             .iterations = json_incref(json_object_get(sent, "iterations"))};
     }
     worker->reply = has_samples ? NULL : json_incref(reply);
+}
+
+void team_dismiss(struct team *team, int index, int64_t now)
+{
+    const struct team_host *host = &team->hosts[index];
+    json_t *ids = json_array();
+    for (size_t id = 0; id < host->count; id++) {
+        json_array_append_new(ids, json_integer((json_int_t)id));
+        if (host->workers[id]->group)
+            settle(team, host->workers[id], now);
+    }
+    if (fleet_holds(team->fleet, index))
+        fleet_send(team->fleet, index, message_new(MESSAGE_KILL, "{s:O}", "workers", ids));
+    json_decref(ids);
 }
 
 static void on_replies(struct team *team, int host, const json_t *message, int64_t now)
@@ -253,8 +267,9 @@ static void on_withheld(struct team *team, int host, const json_t *message)
              *fix = message_clean_text(variable, "fix");
         char *reason = message_clean_text(variable, "reason");
         char *text = xasprintf("%s was withheld: %s", name, reason);
-        record_add_finding(team->fleet->record, "env-withheld", SEVERITY_WARNING, host, text, name,
-                           fix);
+        bool harmless = json_is_true(json_object_get(variable, "harmless"));
+        record_add_finding(team->fleet->record, "env-withheld",
+                           harmless ? SEVERITY_NOTE : SEVERITY_WARNING, host, text, name, fix);
         free(name);
         free(fix);
         free(reason);

@@ -72,6 +72,9 @@ void team_spawn(struct team *team, int host, int count);
 void team_order(struct team *team, struct group *group, json_t *order, team_brief_fn *brief,
                 void *context, int64_t now);
 
+/* Has the host's workers killed, and stops waiting for them. */
+void team_dismiss(struct team *team, int host, int64_t now);
+
 static inline bool team_is_idle(const struct team *team)
 {
     return !team->pending;

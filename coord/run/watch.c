@@ -36,7 +36,7 @@ static bool report_stopped(struct fleet *fleet, const struct worker *worker, int
 static bool report_dialing(struct fleet *fleet, const struct worker *worker, int64_t patience)
 {
     const struct sighting *seen = &worker->seen;
-    if (!seen->dialing[0] || seen->at - seen->dialing_at < patience)
+    if (!seen->dialing[0] || seen->step == STEP_SURVEY || seen->at - seen->dialing_at < patience)
         return false;
     int other = atlas_find_mentioned(&fleet->atlas, seen->dialing, UNKNOWN);
     blame_add(fleet->blame, fault_of(FAULT_HANG, worker),

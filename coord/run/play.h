@@ -1,0 +1,18 @@
+/* What a run does with the hosts that it holds. */
+#pragma once
+
+#include "coord/run/team.h"
+
+struct play {
+    bool is_survey; /* it runs nothing on the GPUs, and may go on beside another run */
+
+    /* Comes before any host is dialled, and returns the play's state. */
+    void *(*start)(struct team *team);
+    /* Goes on until it must wait, and returns true once it is over. It is called after every event
+     * while the fleet is held and nothing has failed. Failures go to the fleet's blame. */
+    bool (*advance)(void *state, int64_t now);
+    void (*free)(void *state);
+};
+
+extern const struct play play_benchmark; /* script.c */
+extern const struct play play_census;    /* census.c */
