@@ -132,8 +132,9 @@ static int apply_folders(struct review *review, const char *name, const char *li
         set(review, name, kept);
     if (dropped && !result) {
         char *reason = xasprintf("%s%s", kept ? "only in part, since " : "", dropped);
-        withhold(review, name, reason,
-                 "harmless unless a plugin needs that folder; see muster-agent --allow-path");
+        withhold(
+            review, name, reason,
+            "harmless unless it was meant to hold NCCL or a plugin; see muster-agent --allow-path");
         free(reason);
     }
     free(kept);

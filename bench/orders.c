@@ -100,6 +100,7 @@ static int obey_open(struct worker *worker, json_t *order, json_t *reply, struct
     put_int(reply, "free_bytes", (int64_t)device->free_bytes);
     put_int(reply, "types", device->types);
     put_int(reply, "ops", device->ops);
+    put_int(reply, "native", device->native);
     return 0;
 }
 
@@ -158,6 +159,8 @@ static int obey_connect(struct worker *worker, json_t *order, json_t *reply, str
 
     struct backend_id *ids = xcalloc(group.id_count, sizeof(*ids));
     struct rank_memory memory;
+    if (json_object_get(order, "native"))
+        rank->device.native &= (uint32_t)message_int(order, "native");
     group.ids = ids;
     group.collective = collective;
     rank->matrix_sends = read_amounts(json_object_get(order, "sends"), group.ranks);

@@ -48,9 +48,18 @@ static void print_caveats(FILE *out, const struct record *record, const struct s
         fputs("#\n# The cpu backend moves host memory over TCP: these are not GPU figures\n", out);
     if (sweep->ranks == 1)
         fputs("#\n# A rank alone: nothing crosses between GPUs\n", out);
-    for (size_t i = 0; i < record->job->host_count; i++)
-        if (record->hosts[i].skipped)
-            fprintf(out, "# Left out, as it could not be used: %s\n", record->hosts[i].name);
+    static const char *const shown[] = {"host-skipped", "fewer-gpus", "env-withheld"};
+    for (size_t i = 0; i < record->finding_count; i++) {
+        const struct finding *finding = &record->findings[i];
+        for (size_t j = 0; j < ARRAY_LEN(shown); j++) {
+            if (strcmp(finding->id, shown[j]) != 0 || finding->severity == SEVERITY_NOTE ||
+                !table_admits(finding->message))
+                continue;
+            char *hosts = record_name_hosts(record, &finding->hosts, 8);
+            fprintf(out, "# Caveat: %s: %s\n", hosts, finding->message);
+            free(hosts);
+        }
+    }
 }
 
 static void print_columns(FILE *out, const struct job *job)
@@ -79,8 +88,8 @@ void table_header(FILE *out, const struct record *record, const struct sweep *sw
     const struct record_host *first = &record->hosts[record->ranks[0].host];
     fputs("# muster version " MUSTER_VERSION, out);
     if (first->library_version)
-        fprintf(out, " %s-headers=%d %s-library=%d\n", record->backend, first->header_version,
-                record->backend, first->library_version);
+        fprintf(out, " %s-headers=%d %s-library=%d (%s)\n", record->backend, first->header_version,
+                record->backend, first->library_version, first->library);
     else
         fprintf(out, " backend=%s\n", record->backend);
     fprintf(out, "# Collective test starting: %s_perf\n", collectives[sweep->collective].name);
@@ -180,10 +189,15 @@ static void print_memory(FILE *out, const char *label, int64_t bytes)
 
 static void print_totals(FILE *out, const struct record *record, const struct sweep *sweep)
 {
+    const struct job *job = record->job;
     double average = record_avg_busbw(sweep);
-    const char *verdict = record->job->min_avg_busbw < 0        ? ""
-                          : judge_is_fast_enough(record, sweep) ? "OK"
-                                                                : "FAILED";
+    /* A signal is how an endless sweep ends. Any other must not read as one that passed. */
+    bool is_whole = sweep->complete || !job->cycles || (job->step_factor <= 1 && !job->step_bytes);
+    const char *verdict = job->min_avg_busbw < 0                            ? ""
+                          : is_whole && judge_is_fast_enough(record, sweep) ? "OK"
+                                                                            : "FAILED";
+    if (!is_whole)
+        fputs("# FAILED to reach the last row: these totals cover only those above\n", out);
     fprintf(out, "# Out of bounds values : %lld %s\n", (long long)sweep->failed_checks,
             sweep->failed_checks ? "FAILED" : "OK");
     fputs("# Avg bus bandwidth    : ", out);

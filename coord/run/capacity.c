@@ -54,6 +54,7 @@ void capacity_agree(struct roster *roster, struct fleet *fleet)
 
     roster->types = types;
     roster->ops = ops;
+    roster->native = (1U << COLLECTIVE_COUNT) - 1;
     roster->max_bytes = job->max_bytes;
     int tightest = UNKNOWN;
     for (size_t i = 0; i < roster->everyone.count; i++) {
@@ -63,6 +64,7 @@ void capacity_agree(struct roster *roster, struct fleet *fleet)
         if (reduces)
             roster->ops &=
                 narrow(fleet, worker, "ops", ops, job->op, all_ops ? "any op" : op_names[job->op]);
+        roster->native &= (uint32_t)message_int(worker->reply, "native");
         uint64_t room = room_of(fleet, worker);
         if (room < roster->max_bytes) {
             roster->max_bytes = room;

@@ -3,6 +3,6 @@
 
 #include "coord/run/roster.h"
 
-/* Sets the roster's types, ops and max_bytes from the replies to `open`. What was asked for by name
- * and cannot be had goes to the fleet's blame. */
+/* Sets the roster's types, ops, native and max_bytes from the replies to `open`. What was asked for
+ * by name and cannot be had goes to the fleet's blame. */
 void capacity_agree(struct roster *roster, struct fleet *fleet);

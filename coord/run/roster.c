@@ -172,9 +172,12 @@ static void count_devices(struct fleet *fleet, int index, const json_t *loaded)
     refuse_host(fleet, index, why.text);
 }
 
-/* With "every GPU", a host that has lost one would otherwise pass unremarked. */
+/* With "every GPU", a host that has lost one would otherwise pass unremarked. A run with a
+ * threshold is an acceptance test, which such a host fails. */
 static void compare_counts(struct record *record)
 {
+    const struct job *job = record->job;
+    bool is_graded = job->min_avg_busbw >= 0 || job->min_busbw > 0 || job->peak.kind != PEAK_NONE;
     int most = 0;
     for (size_t i = 0; i < record->job->host_count; i++)
         most = MAX(most, record->hosts[i].ranks);
@@ -184,7 +187,8 @@ static void compare_counts(struct record *record)
             continue;
         char *message =
             xasprintf("has %d GPU%s, where others have %d", ranks, text_plural(ranks), most);
-        record_add_finding(record, "fewer-gpus", SEVERITY_WARNING, (int)i, message, NULL,
+        record_add_finding(record, "fewer-gpus", is_graded ? SEVERITY_ERROR : SEVERITY_WARNING,
+                           (int)i, message, NULL,
                            "check nvidia-smi and CUDA_VISIBLE_DEVICES there");
         free(message);
     }

@@ -22,6 +22,7 @@ struct roster {
     size_t group_count;
     int ranks_per_id;    /* 0 if a group has only one id */
     uint32_t types, ops; /* those of the job's that every rank has */
+    uint32_t native;     /* collectives that every library has; all compose the others alike */
     uint64_t max_bytes;  /* the job's, or as much as every rank has room for */
 };
 

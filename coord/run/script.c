@@ -46,11 +46,11 @@ static void show(const struct script *script, enum news news)
     io->show(io->context, news);
 }
 
-static void set_phase(struct script *script, const char *phase, bool moves_data)
+static void set_phase(struct script *script, const char *phase, enum group_work work)
 {
     script->team->fleet->blame->phase = phase;
     for (size_t i = 0; i < script->roster.group_count; i++)
-        script->roster.groups[i].moves_data = moves_data;
+        script->roster.groups[i].work = work;
 }
 
 static int64_t most_reported(const struct script *script, const char *key)
@@ -72,7 +72,7 @@ static void end_sweep(struct script *script, int64_t now)
 
 static void disconnect(struct script *script, int64_t now)
 {
-    set_phase(script, "teardown", false);
+    set_phase(script, "teardown", WORK_SETUP);
     for (size_t i = 0; i < script->roster.group_count; i++)
         team_order(script->team, &script->roster.groups[i], json_pack("{s:s}", "do", "disconnect"),
                    NULL, NULL, now);
@@ -121,6 +121,7 @@ static void take_samples(struct script *script, int64_t now)
     record_add_row(record, &script->row);
     script->row = (struct row){0};
     show(script, NEWS_ROW);
+    set_phase(script, "sweep", WORK_COLLECTIVES);
     enum cursor_move move = cursor_next(&script->cursor);
     script->next = move == CURSOR_SAME_SERIES  ? begin_row
                    : move == CURSOR_NEW_SERIES ? begin_series
@@ -157,7 +158,7 @@ static void begin_row(struct script *script, int64_t now)
 static void begin_series(struct script *script, int64_t now)
 {
     const struct job *job = script->cursor.job;
-    set_phase(script, "sweep", true);
+    set_phase(script, "sweep", WORK_FIRST_COLLECTIVES);
     for (size_t i = 0; i < script->roster.group_count && job->method.warmup_iters; i++) {
         struct group *group = &script->roster.groups[i];
         json_t *points = json_array();
@@ -212,10 +213,11 @@ static void connect_groups(struct script *script, int64_t now)
         for (size_t id = 0; id < id_count(script, group); id++)
             json_array_append_new(ids, json_string(message_text((*maker++)->reply, "id")));
         team_order(script->team, group,
-                   json_pack("{s:s, s:o, s:i, s:s, s:I, s:f}", "do", "connect", "ids", ids, "ranks",
-                             (int)group->count, "collective", collectives[cursor->collective].name,
-                             "bytes", (json_int_t)cursor->max_bytes, "spread",
-                             cursor->job->traffic.spread),
+                   json_pack("{s:s, s:o, s:i, s:s, s:I, s:f, s:i}", "do", "connect", "ids", ids,
+                             "ranks", (int)group->count, "collective",
+                             collectives[cursor->collective].name, "bytes",
+                             (json_int_t)cursor->max_bytes, "spread", cursor->job->traffic.spread,
+                             "native", (int)script->roster.native),
                    brief_connecting, cursor, now);
     }
     script->next = note_memory;
@@ -234,7 +236,7 @@ static void make_ids(struct script *script, int64_t now)
             *APPEND(makers->members, makers->count) =
                 group->members[id * (group->count / ids) + MIN(id, group->count % ids)];
     }
-    set_phase(script, "connect", false);
+    set_phase(script, "connect", WORK_SETUP);
     team_order(script->team, makers, json_pack("{s:s}", "do", "id"), NULL, NULL, now);
     script->next = connect_groups;
 }

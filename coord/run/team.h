@@ -35,12 +35,16 @@ struct worker {
     struct sighting seen;
 };
 
+/* What the order in hand does, which decides its deadline. A library makes its connections inside
+ * the first collectives that need them. */
+enum group_work { WORK_SETUP, WORK_FIRST_COLLECTIVES, WORK_COLLECTIVES };
+
 /* Starts zeroed but for its members, which are its owner's. */
 struct group {
     struct worker **members;
     size_t count;
     size_t pending;
-    bool moves_data; /* the order in hand runs collectives, rather than setting up */
+    enum group_work work;
     bool failed;
     int64_t progressed_at;
 };

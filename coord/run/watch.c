@@ -38,7 +38,10 @@ static bool report_dialing(struct fleet *fleet, const struct worker *worker, int
     const struct sighting *seen = &worker->seen;
     if (!seen->dialing[0] || seen->step == STEP_SURVEY || seen->at - seen->dialing_at < patience)
         return false;
-    int other = atlas_find_mentioned(&fleet->atlas, seen->dialing, UNKNOWN);
+    int other = atlas_find_mentioned(&fleet->atlas, seen->dialing, worker->host);
+    /* A plugin may dial out for reasons of its own, and that alone stops nothing. */
+    if (other == UNKNOWN && patience)
+        return false;
     blame_add(fleet->blame, fault_of(FAULT_HANG, worker),
               "cannot reach %s at %s: no answer (workers connect to each other on any port: open "
               "the firewall between the hosts, or choose another network with --net)",
@@ -49,11 +52,20 @@ static bool report_dialing(struct fleet *fleet, const struct worker *worker, int
 static int64_t deadline_of(const struct job *job, const struct group *group)
 {
     int64_t scale = (int64_t)group->count * PER_RANK, allowance = 0;
-    if (!group->moves_data)
+    if (group->work == WORK_SETUP)
         return job->setup_timeout ?: SETUP_TIMEOUT + scale;
-    for (size_t i = 0; i < group->count; i++)
-        allowance = MAX(allowance, group->members[i]->seen.allowance);
-    return job->operation_timeout ?: OPERATION_TIMEOUT + scale + allowance;
+    bool is_at[STEP_COUNT] = {false};
+    for (size_t i = 0; i < group->count; i++) {
+        const struct worker *worker = group->members[i];
+        allowance = MAX(allowance, worker->seen.allowance);
+        is_at[worker->seen.step] |= worker->group != NULL;
+    }
+    /* -T is about the collective, and not about checking it or connecting for it. */
+    int64_t usual = OPERATION_TIMEOUT + scale + allowance, given = job->operation_timeout;
+    int64_t deadline = !given || is_at[STEP_CHECK] ? MAX(usual, given) : given;
+    if (group->work == WORK_FIRST_COLLECTIVES && is_at[STEP_ENQUEUE])
+        return MAX(deadline + (given ? scale : 0), job->setup_timeout);
+    return deadline;
 }
 
 /* STEP_IDLE stands for those that have answered. */
@@ -112,7 +124,7 @@ static void report_hang(struct fleet *fleet, const struct group *group, int64_t 
     char *positions = text_end(&builder);
     blame_add(fleet->blame, find_laggard(group),
               "hung: no progress in %.0f s (%s sets the limit)%s", seconds(deadline),
-              group->moves_data ? "-T" : "--setup-timeout", positions);
+              group->work == WORK_SETUP ? "--setup-timeout" : "-T", positions);
     free(positions);
 }
 

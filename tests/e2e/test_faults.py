@@ -138,6 +138,18 @@ def test_a_signal_keeps_the_rows_and_writes_the_footer(lab, agents, endless, num
     assert not any(agent.workers for agent in agents)
 
 
+def test_a_sweep_that_a_signal_cuts_short_does_not_read_as_passed(lab, gpus):
+    run = lab.start("all_reduce -g 2 -b 8 -e 16 -f 2 -w 0", env=dict(
+        gpus, STANDIN_FAULT="hang,bytes=16", NCCL_TESTS_MIN_BW="1e-9")).await_rows()
+    run.signal(signal.SIGTERM)
+    assert re.search(r"FAILED.*\n.*Out of bounds.*\n.*bandwidth.*FAILED", run.expect(143).stdout)
+
+
+def test_connecting_inside_the_first_call_may_take_the_set_up_time(lab, gpus):
+    lab.run("alltoall -g 2 -b 1K -e 1K -T 1 --setup-timeout 100 --host-timeout 4",
+            env=dict(gpus, STANDIN_FAULT="slow,at=enqueue,ms=2500,nth=1"))
+
+
 def test_a_closed_stdout_ends_the_run(lab):
     run = lab.start(ENDLESS, "-n 100000000", stdout=subprocess.PIPE)
     while b"(elements)" not in run.process.stdout.readline():
@@ -195,7 +207,7 @@ def test_an_absent_host_is_skipped_or_waited_for(lab):
     run = lab.run(hosts, "--skip-unreachable", QUICK)
     assert [host["ranks"] for host in run.record["hosts"]] == [0, 1, 1]
     assert run.findings("host-skipped")[0]["hosts"] == ["127.0.0.2"]
-    assert "127.0.0.2: left out" in run.stderr and "used: 127.0.0.2" in run.stdout
+    assert "127.0.0.2: left out" in run.stderr and "Caveat: 127.0.0.2: left out" in run.stdout
 
     run = lab.start(hosts, "--wait 100", QUICK)
     time.sleep(0.7)

@@ -79,6 +79,16 @@ def test_with_no_count_every_gpu_is_used_and_a_short_host_is_named(lab, gpus):
     assert [host["ranks"] for host in run.record["hosts"]] == [3, 2]
     assert [rank["device"] for rank in run.record["ranks"]] == [0, 1, 2, 0, 1]
     assert run.findings("fewer-gpus")[0]["hosts"] == ["127.0.0.3"]
+    assert "# Caveat: 127.0.0.3: has 2 GPUs" in run.stdout
+    lab.run(lab.reach(agents), "all_gather -b 1K -e 1K -n 1", env={"NCCL_TESTS_MIN_BW": "1e-9"},
+            code=1)
+
+
+def test_ranks_with_unlike_libraries_make_the_same_calls(lab, gpus):
+    agents = [lab.agent(listen="127.0.0.2:0", env=gpus),
+              lab.agent(listen="127.0.0.3:0", env=dict(gpus, STANDIN_NCCL_VERSION="22105"))]
+    run = lab.run(lab.reach(agents, 1), "alltoall -b 1K -e 1K -n 1")
+    assert run.record["sweeps"][0]["wrong"] == 0 and run.findings("version-mismatch")
 
 
 def test_ranks_follow_the_mapping(lab):
