@@ -67,7 +67,7 @@ struct job {
     json_t *env; /* the coordinator's NCCL_* variables, then -x; an empty value unsets */
 
     /* What. */
-    const char *backend; /* static: "auto", "nccl", "cpu" or "hccl" */
+    const char *backend; /* static: "auto", "nccl" or "cpu" */
     bool cpu_fallback;   /* auto may choose cpu, if the PCI bus has no accelerator */
     enum collective collectives[COLLECTIVE_COUNT];
     size_t collective_count;

@@ -132,6 +132,21 @@ static int read_environment(struct request *request, struct hostlist *list, stru
     return 0;
 }
 
+/* mpirun would use them all. A health check that a job runs on each of its hosts must not. */
+static void warn_of_unused_allocation(struct request *request)
+{
+    for (const struct source *source = sources; source < sources + ARRAY_LEN(sources); source++) {
+        const char *value = request_setting(request, source->variable);
+        if (!value || (source->read == read_slurm && !strpbrk(value, ",[")))
+            continue;
+        request_warn(request, "allocation-unused",
+                     "running on this host alone, though %s is set: -np or -N uses its hosts, and "
+                     "--local silences this",
+                     source->variable);
+        return;
+    }
+}
+
 static int read_any(struct request *request, struct hostlist *list, struct error *err)
 {
     bool named = request->hostfile || request->listed.count;
@@ -148,6 +163,7 @@ static int read_any(struct request *request, struct hostlist *list, struct error
         return hostfile_read(request, request->default_hostfile, list, err);
     if (request->mapping.processes || request->mapping.per_host)
         return read_environment(request, list, err);
+    warn_of_unused_allocation(request);
     return 0;
 }
 

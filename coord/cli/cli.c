@@ -113,6 +113,7 @@ static int parse_run(struct request *request, char *const *words, struct error *
     if (refuse_copies(request, err) || perf_options_settle(request, err) ||
         settle_judgement(job, err) || variables_settle(request, err) || layout_settle(request, err))
         return -1;
+    variables_warn_of_conf(request);
     return variables_choose_ring(request, err);
 }
 

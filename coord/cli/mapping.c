@@ -175,8 +175,8 @@ static int check_each(const struct plan *plan, struct error *err)
                              host->name, count, host->max_slots);
         if (count > host->slots && host->stated && !may_overfill)
             return error_set(err,
-                             "%s would get %d processes and has %d slot%s: list more slots, "
-                             "or add --oversubscribe",
+                             "%s would get %d processes and has %d slot%s: list more slots (or "
+                             "ask the batch system for more tasks), or add --oversubscribe",
                              host->name, count, host->slots, text_plural(host->slots));
     }
     return 0;

@@ -172,6 +172,14 @@ static int export_list(const struct option_use *use, struct error *err)
     return each_item(use->request, use->value, ",", variables_export, err);
 }
 
+/* It is MPICH's default, which the row's `mpich` turns on. */
+static int inherit_all(const struct option_use *use, struct error *err)
+{
+    (void)err;
+    use->request->no_inherit = false;
+    return 0;
+}
+
 static int inherit_none(const struct option_use *use, struct error *err)
 {
     (void)err;
@@ -192,6 +200,10 @@ static int set_mca(const struct option_use *use, struct error *err)
         use->request->mapping.oversubscribe = word_is_among(use->second, "1 true yes");
         return 0;
     }
+    if (word_is_among(use->value, "rmaps rmaps_ppr_n_pernode rmaps_ppr_pernode rmaps_ppr_pattern "
+                                  "rmaps_base_ranking_policy rmaps_default_ranking_policy"))
+        return error_set(err, "%s changes the placement: use --map-by, --rank-by or -N",
+                         use->value);
     if (*use->value == '-')
         return error_set(err, "expected KEY VALUE, not %.40s", use->value);
     return ignore(use, err);
@@ -243,7 +255,9 @@ const struct option_row mpirun_options[] = {
      .pair = true},
     {"-genvlist -envlist", "NAME,...", "Pass these variables on (MPICH)", export_list,
      .mpich = true},
-    {"-genvnone -envnone", NULL, "Do not pass NCCL_* variables on unasked (MPICH)", inherit_none,
+    {"-genvall -envall", NULL, "Pass tuning variables and LD_LIBRARY_PATH on (MPICH)", inherit_all,
+     .mpich = true},
+    {"-genvnone -envnone", NULL, "Pass no variable on unasked (MPICH)", inherit_none,
      .mpich = true},
     {"--do-not-launch", NULL, "The same as --dry-run", option_set_true, OPTION_SETS(dry_run)},
     {"-V", NULL, "The same as --version", .handle = option_ask_version},
@@ -268,7 +282,7 @@ const struct option_row mpirun_options[] = {
      "--max-vm-size --stream-buffering --forward-signals --tmpdir --with-ft --gpu-support "
      "--pmix-prefix --app-pmix-prefix --spawn-timeout",
      "VALUE", .handle = ignore},
-    {"-genvall -envall -l -prepend-rank -print-all-exitcodes -enable-x -disable-x -profile "
+    {"-l -prepend-rank -print-all-exitcodes -enable-x -disable-x -profile "
      "-disable-auto-cleanup -disable-hostname-propagation -pmi-port",
      .handle = ignore, .mpich = true},
     {"-launcher -launcher-exec -bootstrap -bootstrap-exec -rmk -iface -localhost -topolib "

@@ -180,6 +180,10 @@ int perf_options_settle(struct request *request, struct error *err)
 {
     struct job *job = request->job;
     struct method *method = &job->method;
+    if (strcmp(job->backend, "cpu") == 0 &&
+        (method->graph_launches || method->registration || method->cta_policy >= 0))
+        return error_set(err,
+                         "-G, -R and -x after the collective are for GPUs, not the cpu backend");
     if (method->graph_launches && method->null_stream)
         return error_set(err,
                          "-G cannot go with -y 1: the null stream cannot be captured in a graph");

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "coord/cli/tests_env.h"
 #include "proto/limits.h"
@@ -100,8 +101,11 @@ static int take_debug_file(struct job *job, json_t *env, struct error *err)
     return 0;
 }
 
-static int check_blocking(const json_t *env, struct error *err)
+static int check_workable(const json_t *env, struct error *err)
 {
+    if (strcasecmp(json_string_value(json_object_get(env, "NCCL_ALGO")) ?: "", "PAT") == 0)
+        return error_set(err, "NCCL_ALGO=PAT leaves no algorithm for the barriers, which are "
+                              "all-reduces: use NCCL_ALGO='PAT;allreduce:ring' (NCCL 2.24 on)");
     const char *value = json_string_value(json_object_get(env, "NCCL_COMM_BLOCKING"));
     char *end;
     if (value && strtoll(value, &end, 0) == 0 && end != value)
@@ -130,13 +134,43 @@ static int check_totals(const struct request *request, json_t *host_env, struct 
     return 0;
 }
 
+/* MPICH hands on its whole environment. These are the parts that decide what is measured. */
+static int inherit(struct request *request, struct error *err)
+{
+    static const char *const prefixes[] = {"NCCL_",
+                                           "HCCL_",
+                                           "FI_",
+                                           "OFI_NCCL_",
+                                           "UCX_",
+                                           "SHARP_COLL_",
+                                           "CUDA_VISIBLE_DEVICES=",
+                                           "CUDA_DEVICE_ORDER=",
+                                           "LD_LIBRARY_PATH="};
+    size_t count = request->no_inherit ? 0 : request->mapping.mpich ? ARRAY_LEN(prefixes) : 1;
+    for (size_t i = 0; i < count; i++)
+        if (copy_prefixed(request, prefixes[i], false, err))
+            return -1;
+    return 0;
+}
+
+void variables_warn_of_conf(struct request *request)
+{
+    const char *home = request_setting(request, "HOME");
+    char *path = xasprintf("%s/.nccl.conf", home ?: "");
+    if (home && !request->job->local && access(path, F_OK) == 0)
+        request_warn(request, "conf-unread",
+                     "workers run as their agent's user, and may not read your ~/.nccl.conf: give "
+                     "its settings with -x, or put them in /etc/nccl.conf on the hosts");
+    free(path);
+}
+
 int variables_settle(struct request *request, struct error *err)
 {
     struct job *job = request->job;
-    if (!request->no_inherit && copy_prefixed(request, "NCCL_", false, err))
+    if (inherit(request, err))
         return -1;
     if (tests_env_take(request, err) || take_debug_file(job, job->env, err) ||
-        check_blocking(job->env, err))
+        check_workable(job->env, err))
         return -1;
     request->env_bytes = total_bytes(job->env);
     return check_totals(request, NULL, err);
@@ -150,7 +184,7 @@ int variables_settle_host(struct request *request, json_t *env, struct error *er
         if (text_starts(name, TESTS_ENV_PREFIX))
             return error_set(err, "%.80s is for the whole job, not one host: give it with -x",
                              name);
-    if (take_debug_file(request->job, env, err) || check_blocking(env, err))
+    if (take_debug_file(request->job, env, err) || check_workable(env, err))
         return -1;
     return check_totals(request, env, err);
 }

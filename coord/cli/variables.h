@@ -17,3 +17,6 @@ int variables_settle_host(struct request *request, json_t *env, struct error *er
 /* Once the hosts are known: sets NCCL_ALGO=Ring where a peak needs it and the user has not chosen.
  */
 int variables_choose_ring(struct request *request, struct error *err);
+
+/* Under mpirun NCCL would have read the user's own configuration file. Comes after the layout. */
+void variables_warn_of_conf(struct request *request);

@@ -24,6 +24,9 @@ static void gathers_variables(void **state)
     check_env("C=3 D=4 muster -genv A 1 -env B=2 -genvlist C,D reduce",
               "{'A':'1','B':'2','C':'3','D':'4'}");
     check_env("NCCL_A=1 muster -genvnone -genv B -1 reduce", "{'B':'-1'}");
+    check_env("FI_A=1 LD_LIBRARY_PATH=/l LD_LIBRARY_PATHS=/m X=1 muster -hosts a,b -ppn 2 reduce",
+              "{'FI_A':'1','LD_LIBRARY_PATH':'/l'}");
+    check_env("FI_A=1 LD_LIBRARY_PATH=/l muster -H a,b reduce", "{}");
     check_env("B=2 muster --mca mca_base_env_list A=1;B reduce", "{'A':'1','B':'2'}");
     check_env("NCCL_A=1 muster --set-env B=2 --unset-env NCCL_A reduce", "{'B':'2','NCCL_A':''}");
     check_env("FI_A=1 FI_B=2 FO=3 muster -x FI_* reduce", "{'FI_A':'1','FI_B':'2'}");
@@ -46,6 +49,21 @@ static void refuses_bad_variables(void **state)
     typed_refused("NCCL_COMM_BLOCKING=0 muster reduce", "spoils the timing");
     typed_job("NCCL_COMM_BLOCKING=0 muster -x NCCL_COMM_BLOCKING= reduce");
     typed_job("muster -x NCCL_COMM_BLOCKING=1 reduce");
+    typed_refused("muster -x NCCL_ALGO=pat all_gather", "PAT;allreduce:ring");
+}
+
+static void warns_of_what_mpirun_would_have_used(void **state)
+{
+    (void)state;
+    assert_contains(typed_remark(typed_job("SLURM_JOB_NODELIST=g[1-4] muster reduce -g 8"),
+                                 "allocation-unused"),
+                    "this host alone");
+    assert_string_equal(
+        typed_remark(typed_job("SLURM_JOB_NODELIST=g1 muster reduce"), "allocation-unused"), "");
+    assert_string_equal(typed_remark(typed_job("HOME=. muster -H a reduce"), "conf-unread"), "");
+    sandbox_file(".nccl.conf", "NCCL_IB_HCA=mlx5\n", 0644);
+    assert_contains(typed_remark(typed_job("HOME=. muster -H a reduce"), "conf-unread"),
+                    "/etc/nccl.conf");
 }
 
 static void check_limit(int count, int value_bytes, const char *error)
@@ -182,6 +200,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gathers_variables),
         cmocka_unit_test(refuses_bad_variables),
+        cmocka_unit_test(warns_of_what_mpirun_would_have_used),
         cmocka_unit_test(holds_to_the_limits),
         cmocka_unit_test(keeps_the_debug_file_on_this_side),
         cmocka_unit_test(net_wins_over_a_named_interface),
