@@ -6,9 +6,11 @@
 #include <string.h>
 
 #include "proto/message.h"
+#include "proto/text.h"
 
 /* Bounds the work that a host's facts can cause. */
 #define MOST_PORTS 128
+#define MOST_LANES 32
 
 static bool hardware_is_active(const json_t *port)
 {
@@ -105,4 +107,50 @@ void hardware_read(const struct record_host *host, struct hardware *hardware)
             hardware->gpu_model = message_text(gpu, "name");
     }
     hardware_read_nics(json_object_get(host->facts, "rdma"), hardware);
+}
+
+static int hardware_link_number(const json_t *device, const char *key)
+{
+    int64_t number = message_int(json_object_get(device, "pcie"), key);
+    return number > 0 && number <= MOST_LANES ? (int)number : 0;
+}
+
+/* Without the slot's limit nothing is known, since a slot may well be narrower than its card. */
+static int hardware_link_best(const json_t *device, const char *own_key, const char *slot_key)
+{
+    int own = hardware_link_number(device, own_key), slot = hardware_link_number(device, slot_key);
+    return own ? MIN(own, slot) : slot;
+}
+
+struct hardware_link hardware_link(const json_t *device)
+{
+    return (struct hardware_link){hardware_link_number(device, "gen"),
+                                  hardware_link_number(device, "width"),
+                                  hardware_link_best(device, "max_gen", "slot_gen"),
+                                  hardware_link_best(device, "max_width", "slot_width")};
+}
+
+bool hardware_is_superchip(const char *gpu_model)
+{
+    return text_starts(gpu_model, "NVIDIA GH") || text_starts(gpu_model, "NVIDIA GB") ||
+           text_starts(gpu_model, "GH200");
+}
+
+struct hardware_version hardware_nccl_version(int64_t code)
+{
+    struct hardware_version version = {""};
+    int major = code < 10000 ? 1000 : 10000; /* the coding changed with 2.9 */
+    if (code > 0)
+        snprintf(version.text, sizeof(version.text), "%lld.%d.%d", (long long)(code / major),
+                 (int)(code % major / 100), (int)(code % 100));
+    return version;
+}
+
+struct hardware_version hardware_cuda_version(int64_t code)
+{
+    struct hardware_version version = {""};
+    if (code > 0)
+        snprintf(version.text, sizeof(version.text), "%lld.%d", (long long)(code / 1000),
+                 (int)(code % 1000 / 10));
+    return version;
 }

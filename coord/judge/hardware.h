@@ -28,3 +28,22 @@ struct hardware {
 };
 
 void hardware_read(const struct record_host *host, struct hardware *hardware);
+
+/* A PCIe link as it is, and the best that its two ends share. What is not known is 0. */
+struct hardware_link {
+    int gen, width, best_gen, best_width;
+};
+
+/* Of an entry in "gpus" or "rdma". */
+struct hardware_link hardware_link(const json_t *device);
+
+/* Whether a GPU of that name is joined to its CPU by NVLink-C2C, and to PCIe only for show. */
+bool hardware_is_superchip(const char *gpu_model);
+
+/* NCCL's number as "2.28.9" and CUDA's as "12.4", or "" for 0. */
+struct hardware_version {
+    char text[48];
+};
+
+struct hardware_version hardware_nccl_version(int64_t code);
+struct hardware_version hardware_cuda_version(int64_t code);

@@ -1,0 +1,152 @@
+/* Takes a census of the hosts, and then holds each to the rules. Those that are about the fleet
+ * rather than a device are here. */
+#include "coord/judge/host_rules.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/judge/inspection.h"
+#include "proto/limits.h"
+#include "proto/message.h"
+#include "proto/text.h"
+
+static void host_rules_turn_to(struct inspection *in, size_t index)
+{
+    in->index = (int)index;
+    in->host = &in->record->hosts[index];
+    in->facts = in->host->facts;
+    in->gpus = json_object_get(in->facts, "gpus");
+    hardware_read(in->host, &in->hardware);
+    size_t gpus = in->hardware.gpus + json_array_size(json_object_get(in->facts, "lost_gpus"));
+    for (in->size = 0; (size_t)in->size < MIN(gpus, LIMIT_HOST_RANKS);)
+        in->size = MAX(1, in->size * 2);
+}
+
+static void host_rules_count_version(const struct inspection *in, const char *what,
+                                     const char *topic, const char *version)
+{
+    (void)what;
+    census_add(in->census, topic, version);
+}
+
+static void host_rules_judge_version(const struct inspection *in, const char *what,
+                                     const char *topic, const char *version)
+{
+    const char *usual = census_usual(in->census, topic);
+    if (*version && strcmp(version, usual) != 0)
+        inspection_report(in, "version-mismatch", WEIGHT_DOUBT, NULL,
+                          "install the same version on every host",
+                          "has %s %.50s, where others have %.50s", what, version, usual);
+}
+
+/* A benchmark has compared the NCCLs that its workers loaded. */
+static void host_rules_each_version(const struct inspection *in,
+                                    void (*visit)(const struct inspection *in, const char *what,
+                                                  const char *topic, const char *version))
+{
+    visit(in, "muster-agent", "agent", in->host->agent_version ?: "");
+    if (in->uses_gpus)
+        visit(in, "driver", inspection_same_model(in, "driver").text,
+              message_text(in->facts, "driver"));
+    if (in->uses_gpus && in->is_survey)
+        visit(
+            in, "NCCL", "NCCL",
+            hardware_nccl_version(message_int(json_object_get(in->facts, "nccl"), "version")).text);
+}
+
+/* Notes whose each GPU is, and reports one that two hosts claim. */
+static void host_rules_claim_gpus(struct inspection *in)
+{
+    struct record *record = in->record;
+    for (size_t i = 0; i < record->rank_count && in->uses_gpus; i++) {
+        const struct record_rank *rank = &record->ranks[i];
+        if (!rank->uuid || !*rank->uuid || rank->host == UNKNOWN)
+            continue;
+        const json_t *first = json_object_get(in->uuids, rank->uuid);
+        if (!first) {
+            json_object_set_new_nocheck(in->uuids, rank->uuid, json_integer(rank->host));
+            continue;
+        }
+        int hosts[] = {(int)json_integer_value(first), rank->host};
+        for (size_t j = 0; j < ARRAY_LEN(hosts) && hosts[0] != hosts[1]; j++)
+            record_add_finding(record, "duplicate-gpu", SEVERITY_WARNING, hosts[j],
+                               "ranks of different hosts share a GPU, so these are one machine and "
+                               "the figures say nothing of a network",
+                               rank->uuid, "list each machine once, and run one agent on it");
+    }
+}
+
+/* One deaf host makes all its callers fail, and one that cannot call out fails with all its peers.
+ * Each failure is laid on the end that has more of them. */
+static void host_rules_reach(struct inspection *in)
+{
+    struct record *record = in->record;
+    size_t count = record->job->host_count;
+    size_t *missed = xcalloc(count, sizeof(*missed));
+    bool *reported = xcalloc(count, 2 * sizeof(*reported));
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t from = 0; from < count; from++) {
+            json_t *unreached = record->hosts[from].unreached, *why;
+            const char *key;
+            int64_t to;
+            json_object_foreach (unreached, key, why) {
+                if (!text_to_int(key, 0, (int64_t)count - 1, &to))
+                    continue;
+                missed[to] += pass == 0;
+                bool is_deaf = missed[to] >= json_object_size(unreached);
+                size_t blamed = is_deaf ? (size_t)to : from;
+                if (pass == 0 || reported[blamed * 2 + is_deaf])
+                    continue;
+                reported[blamed * 2 + is_deaf] = true;
+                struct error evidence;
+                error_format(&evidence, "from %s to %s: %s", record->hosts[from].name,
+                             record->hosts[to].name, json_string_value(why) ?: "no connection");
+                record_add_finding(record, "connect-failed", SEVERITY_ERROR, (int)blamed,
+                                   is_deaf ? "other hosts cannot connect to it"
+                                           : "cannot connect to other hosts",
+                                   evidence.text,
+                                   "NCCL listens on ports that the kernel picks: allow all TCP "
+                                   "between the hosts, and check their routes and --net");
+            }
+        }
+    }
+    free(missed);
+    free(reported);
+}
+
+void host_rules_judge(struct record *record)
+{
+    size_t count = record->job->host_count, present = 0;
+    struct census census = census_new();
+    struct inspection in = {.record = record,
+                            .census = &census,
+                            .is_survey = record->job->collective_count == 0,
+                            .uses_gpus = strcmp(record->backend, "cpu") != 0,
+                            .uuids = json_object()};
+    host_rules_claim_gpus(&in);
+    for (size_t i = 0; i < count; i++) {
+        host_rules_turn_to(&in, i);
+        if (!in.hardware.known || in.host->skipped)
+            continue;
+        present++;
+        host_rules_each_version(&in, host_rules_count_version);
+        gpu_rules_count(&in);
+        nic_rules_count(&in);
+    }
+    in.uses_network = in.is_survey || present > 1;
+    for (size_t i = 0; i < count; i++) {
+        host_rules_turn_to(&in, i);
+        if (!in.hardware.known || in.host->skipped)
+            continue;
+        if (in.uses_gpus)
+            gpu_rules_judge(&in);
+        if (in.uses_network) {
+            nic_rules_judge(&in);
+            counter_rules_judge(&in);
+        }
+        host_rules_each_version(&in, host_rules_judge_version);
+    }
+    host_rules_reach(&in);
+    json_decref(in.uuids);
+    census_free(&census);
+}
