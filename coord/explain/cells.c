@@ -106,12 +106,23 @@ bool cells_read_columns(const char *line, struct columns *columns)
     return true;
 }
 
+/* The word without any text that another writer printed hard against it. */
+static const char *cells_unglue(const char *word, char cell[CELL_BYTES])
+{
+    size_t length = cells_glued_length(word);
+    if (cells_is_cell(word) || !length || !isalpha((unsigned char)word[length]))
+        length = strlen(word);
+    snprintf(cell, CELL_BYTES, "%.*s", length < CELL_BYTES ? (int)length : 0, word);
+    return cell;
+}
+
 static void cells_add(struct cells *cells, const struct words *words, int from)
 {
     for (int i = from; i < words->count && cells->count < CELLS_MOST; i++) {
-        if (!cells_is_cell(words->at[i]) || strlen(words->at[i]) >= sizeof(cells->words[0]))
+        if (!cells_is_cell(cells_unglue(words->at[i], cells->words[cells->count])))
             return;
-        snprintf(cells->words[cells->count++], sizeof(cells->words[0]), "%s", words->at[i]);
+        if (strcmp(cells->words[cells->count++], words->at[i]) != 0)
+            return;
     }
 }
 
@@ -122,10 +133,11 @@ static bool cells_begin(struct cells *cells, const struct words *words, int at)
         !text_to_int(words->at[at], 0, LIMIT_MESSAGE_BYTES, &size) ||
         !text_to_int(words->at[at + 1], 0, LIMIT_MESSAGE_BYTES, &count))
         return false;
-    int type = cells_find_type(words->at[at + 2]);
+    char cell[CELL_BYTES];
+    int type = cells_find_type(cells_unglue(words->at[at + 2], cell));
     if (type < 0)
         return false;
-    int op = at + 3 < words->count ? op_find(words->at[at + 3]) : -1;
+    int op = at + 3 < words->count ? op_find(cells_unglue(words->at[at + 3], cell)) : -1;
     const char *ends[3];
     for (int i = 0; i < 3; i++)
         ends[i] = strchr(words->at[at + i], '\0');
@@ -134,23 +146,30 @@ static bool cells_begin(struct cells *cells, const struct words *words, int at)
         .point =
             {.type = type, .op = op < 0 ? OP_NONE : op, .root = -1, .count = count, .size = size},
         .has_op = op >= 0,
-        .is_narrow = ends[1] - ends[0] == 2 + 12 && ends[2] - ends[1] == 2 + 6};
+        .type_width = ends[1] - ends[0] == 2 + 12 ? (int)(ends[2] - ends[1]) - 2 : 0};
     cells_add(cells, words, at + 3 + (op >= 0));
     return true;
 }
 
-/* The rest of a row starts with a whole place, whose figures have decimals somewhere. */
+static bool cells_has_decimals(const char *word)
+{
+    return strchr(word, '.') && !strchr(word, 'e');
+}
+
+/* The rest of a row starts with a whole place: figures with decimals somewhere, and a check. */
 static bool cells_go_on(struct cells *cells, const struct words *words, int at)
 {
     bool has_decimals = false;
     for (int i = at; i < at + PLAIN_WIDTH; i++) {
-        if (i >= words->count || !cells_is_cell(words->at[i]))
+        char cell[CELL_BYTES];
+        if (i >= words->count || !cells_is_cell(cells_unglue(words->at[i], cell)))
             return false;
         has_decimals |= !!strchr(words->at[i], '.');
     }
-    if (has_decimals)
-        cells_add(cells, words, at);
-    return has_decimals;
+    if (!has_decimals || cells_has_decimals(words->at[at + PLAIN_WIDTH - 1]))
+        return false;
+    cells_add(cells, words, at);
+    return true;
 }
 
 enum cells_news cells_read(struct cells *cells, const char *line)
@@ -166,24 +185,26 @@ enum cells_news cells_read(struct cells *cells, const char *line)
     return CELLS_NOTHING;
 }
 
+/* False for a cell that the end of the file has cut, as "2e-07" to "2" or "2e-0". */
 static bool cells_convert_check(const char *word, const struct columns *columns,
                                 struct printed_place *place)
 {
-    if (strcmp(word, "N/A") == 0) {
-        place->check = CHECK_NONE;
-    } else if (text_ends(word, "*")) {
-        place->check = CHECK_FAILED;
-    } else if (cells_read_number(word, &place->checked)) {
-        bool is_error = strchr(word, 'e') && place->checked.value < LEAST_COUNT_WITH_EXPONENT;
-        place->check = columns->has_error || is_error ? CHECK_ERROR : CHECK_COUNT;
-        return place->check == CHECK_ERROR || place->checked.value == floor(place->checked.value);
-    } else {
-        /* nan, inf or a number out of all range; else a line that ends inside the cell. */
-        place->check = CHECK_ERROR;
+    const char *exponent = strchr(word, 'e');
+    if (!cells_read_number(word, &place->checked))
         place->checked = (struct printed){.value = strtod(word, NULL)};
-        return !(fabs(place->checked.value) < 1e15) || strstr(word, "e-1") || strstr(word, "e-2");
-    }
-    return true;
+    double value = place->checked.value;
+    if (strcmp(word, "N/A") == 0)
+        place->check = CHECK_NONE;
+    else if (text_ends(word, "*"))
+        place->check = CHECK_FAILED;
+    else if (!isfinite(value) ||
+             (exponent && (columns->has_error || value < LEAST_COUNT_WITH_EXPONENT)))
+        place->check = CHECK_ERROR;
+    else
+        place->check = CHECK_COUNT;
+    if (place->check == CHECK_COUNT && (columns->has_error || value < 0 || value != floor(value)))
+        return false;
+    return !exponent || strlen(exponent) >= strlen("e-07");
 }
 
 static bool cells_convert_place(const struct cells *cells, int at, const struct columns *columns,
@@ -210,8 +231,8 @@ bool cells_convert(struct cells *cells, const struct columns *columns)
     int count = cells->count - row->has_root, places = columns->places ?: PLACE_COUNT;
     /* Without a heading, -I 1 shows in the number of cells, or in decimals where a check would be.
      */
-    bool is_wide = count >= 2 * PLAIN_WIDTH && strchr(cells->words[row->has_root + 7], '.') &&
-                   !strchr(cells->words[row->has_root + 7], 'e');
+    bool is_wide = count >= 2 * PLAIN_WIDTH &&
+                   cells_has_decimals(cells->words[row->has_root + 2 * PLAIN_WIDTH - 1]);
     int width = columns->width ?: is_wide ? PER_ITERATION_WIDTH : PLAIN_WIDTH;
     for (row->place_count = 0; row->place_count < MIN(places, count / width); row->place_count++)
         if (!cells_convert_place(cells, row->has_root + row->place_count * width, columns,

@@ -25,7 +25,7 @@ struct printed_row {
     size_t line;
     struct point point;
     bool has_op, has_root; /* the columns: `none` and -1 count */
-    bool is_narrow;        /* the type column is as wide as it was until June 2021 */
+    int type_width;        /* 6 until June 2021, then 8; 0 where the spaces have been changed */
     bool is_hccl;          /* it has no count, type or busbw */
     int place_count;
     struct printed_place places[PLACE_COUNT];
@@ -39,13 +39,13 @@ struct columns {
 };
 
 /* A place takes 8 cells with -I 1, and the root comes first. */
-enum { CELLS_MOST = 17 };
+enum { CELLS_MOST = 17, CELL_BYTES = 24 };
 
 /* A row being gathered. It is printed in three parts, and other output lands between them. */
 struct cells {
     bool is_open;
     struct printed_row row;
-    char words[CELLS_MOST][24];
+    char words[CELLS_MOST][CELL_BYTES];
     int count;
 };
 

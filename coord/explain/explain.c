@@ -118,8 +118,11 @@ static void explain_print_figures(FILE *out, const struct sweep *sweep)
         if (MAX(row->places[OUT_OF_PLACE].busbw, row->places[IN_PLACE].busbw) == sweep->max_busbw)
             best = row->point.size;
     }
-    fprintf(out, "#   %lld row%s of %llu to %llu bytes, %s, %s\n", (long long)sweep->rows_measured,
-            text_plural(sweep->rows_measured), (unsigned long long)least, (unsigned long long)most,
+    fprintf(out, "#   %lld row%s of ", (long long)sweep->rows_measured,
+            text_plural(sweep->rows_measured));
+    if (least < most)
+        fprintf(out, "%llu to ", (unsigned long long)least);
+    fprintf(out, "%llu bytes, %s, %s\n", (unsigned long long)most,
             sweep->complete ? "to the end of the run" : "cut short",
             sweep->failed_checks      ? "with wrong values"
             : sweep->wrong == UNKNOWN ? "values not checked"
@@ -135,9 +138,12 @@ void explain_print(FILE *out, const struct record *record)
     size_t logs = 0;
     for (size_t i = 0; i < record->sweep_count; i++) {
         const struct sweep *sweep = &record->sweeps[i];
-        fprintf(out, "# %s: %s on %s, %d rank%s", sweep->reading.source,
-                collectives[sweep->collective].name, record->backend, sweep->ranks,
-                text_plural(sweep->ranks));
+        fprintf(out, "# %s: %s on %s, ", sweep->reading.source, collectives[sweep->collective].name,
+                record->backend);
+        if (sweep->ranks == UNKNOWN)
+            fputs("ranks not known: give --ranks", out);
+        else
+            fprintf(out, "%d rank%s", sweep->ranks, text_plural(sweep->ranks));
         if (sweep->hosts != UNKNOWN)
             fprintf(out, " on %d host%s", sweep->hosts, text_plural(sweep->hosts));
         if (sweep->groups > 1)
@@ -153,4 +159,9 @@ void explain_print(FILE *out, const struct record *record)
         fputs("# No rows of a table were read\n", out);
     if (logs)
         fprintf(out, "# Read the log lines of %zu host%s\n", logs, text_plural(logs));
+    for (const char *line = record->error.message; line && *line;) {
+        int length = (int)strcspn(line, "\n");
+        fprintf(out, "# Did not finish: %.*s\n", length, line);
+        line += length + !!line[length];
+    }
 }

@@ -10,5 +10,6 @@
  * failure the record holds nothing to free. */
 int explain_read(struct job *job, struct record *record, struct error *err);
 
-/* For each run, what was read, what was inferred, and its best and average busbw. */
+/* For each run, what was read, what was inferred, and its best and average busbw; then the error.
+ */
 void explain_print(FILE *out, const struct record *record);

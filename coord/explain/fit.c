@@ -109,11 +109,12 @@ bool fit_is_usual(const struct fit *fit, const struct printed_run *run)
     bool has_own_columns = run->columns.places && !row->has_root;
     switch (fit->collective) {
     case ALL_GATHER:
-        return !has_own_columns || !run->columns.has_redop;
+        return !(has_own_columns && run->columns.has_redop) &&
+               !(fit->omits_own_share && row->type_width == 8);
     case ALLTOALL:
         return !has_own_columns || run->columns.has_redop;
     case HYPERCUBE:
-        return !row->has_op && !row->is_narrow;
+        return !row->has_op && row->type_width != 6;
     case SENDRECV:
         return row->has_op == row->has_root;
     default:
@@ -160,7 +161,7 @@ struct figures fit_figures(const struct fit *fit, int ranks, const struct point 
         figures.algbw = kilobytes / figures.time;
     if (fit->omits_own_share && factor > 0)
         figures.algbw /= factor;
-    if (of_busbw > EXACT_ENOUGH && MIN(of_time, of_algbw) < of_busbw)
+    if (ranks != UNKNOWN && of_busbw > EXACT_ENOUGH && MIN(of_time, of_algbw) < of_busbw)
         figures.busbw = figures.algbw * factor;
     figures.time_min = figures.time_avg = figures.time_max = figures.time;
     return figures;

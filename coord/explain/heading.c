@@ -114,6 +114,11 @@ static void heading_read_backend(struct printed_run *run, const char *text)
                                                   : "rccl";
 }
 
+static void heading_read_place(struct printed_run *run, const char *text)
+{
+    run->names_only_in_place = text_starts(text, "in-place");
+}
+
 static void heading_read_reduction(struct printed_run *run, const char *text)
 {
     int64_t bytes = heading_number(text, "maxBytes to", LIMIT_MESSAGE_BYTES);
@@ -147,6 +152,8 @@ static const struct heading headings[] = {
     {"nThreads: ", STAGE_SETTINGS, heading_read_settings},
     {"the minbytes is ", STAGE_SETTINGS, heading_read_hccl_settings},
     {"data_size(Bytes)", STAGE_COLUMNS, heading_read_backend},
+    {"out-of-place", STAGE_COLUMNS, heading_read_place},
+    {"in-place", STAGE_COLUMNS, heading_read_place},
     {"rccl-tests: Version", STAGE_NONE, heading_read_backend},
     {"Errors with asterisks", STAGE_NONE, heading_read_backend},
     {"The cpu backend moves", STAGE_NONE, heading_read_backend},
@@ -162,6 +169,8 @@ static const struct heading headings[] = {
 static bool heading_is_printed(const struct heading *heading, const char *text)
 {
     const char *rest = text + strlen(heading->words);
+    if (heading->read == heading_read_place)
+        return !rest[strspn(rest, " ")] || text_starts(rest + strspn(rest, " "), "in-place");
     if (heading->stage == STAGE_FOOTER)
         return rest[strspn(rest, " ")] == ':';
     if (heading->stage == STAGE_SETTINGS)

@@ -191,6 +191,10 @@ static int infer_ranks(const struct printed_run *run, int stated, struct inferen
             return 0;
         }
     }
+    /* Why a run failed is worth telling without them. */
+    inference->ranks = UNKNOWN;
+    if (run->failure.message)
+        return 0;
     if (fit->most == LIMIT_RANKS)
         return error_set(err, "the table does not show how many ranks ran: give --ranks");
     return error_set(err,

@@ -15,7 +15,7 @@ struct listing {
 
 struct inference {
     struct fit fit;
-    int ranks;
+    int ranks; /* UNKNOWN only in a run that failed */
     enum ground collective_ground, ranks_ground;
     struct listing listing;
     double hccl_unit;

@@ -115,9 +115,7 @@ static const char *outcome_sign_of_many(const struct printed_run *run,
     if (run->repeats_rank)
         return "rank 0 is listed more than once";
     if (run->is_tangled || (repeats && are_alone))
-        return "sizes or footers are printed more than once";
-    if (repeats && MAX(run->check_footers, run->average_footers) > 1)
-        return "sizes and footers are printed more than once";
+        return "its lines are repeated or out of order";
     return run->from_later_rank && before ? "a process other than the first printed a table" : NULL;
 }
 
@@ -128,7 +126,8 @@ static void outcome_judge_jobs(struct outcome *outcome, const struct inference *
     const struct transcript *transcript = outcome->transcript;
     const struct printed_run *first = NULL;
     const char *sign = NULL;
-    bool is_sure = false, *is_named = xcalloc(transcript->host_count + 1, sizeof(bool));
+    bool is_sure = false, has_names = false,
+         *is_named = xcalloc(transcript->host_count + 1, sizeof(bool));
     for (size_t i = 0; i < transcript->run_count; i++) {
         const struct printed_run *run = &transcript->runs[i];
         bool follows = i && run[-1].file == run->file, is_alone = inferences[i].ranks == 1;
@@ -141,12 +140,12 @@ static void outcome_judge_jobs(struct outcome *outcome, const struct inference *
         sign = sign ?: found;
         for (const struct printed_run *named = run - follows; found && named <= run; named++)
             for (size_t j = 0; j < named->rank_count; j++)
-                is_named[named->ranks[j].host] = true;
+                has_names = is_named[named->ranks[j].host] = true;
     }
     if (first) {
         char *evidence = xasprintf("%s:%zu: %s", first->file, first->line, sign);
         for (int host = UNKNOWN; host < (int)transcript->host_count; host++)
-            if (host == UNKNOWN || is_named[host])
+            if (host == UNKNOWN || is_named[host] || !has_names)
                 record_add_finding(
                     outcome->record, "not-one-job", is_sure ? SEVERITY_ERROR : SEVERITY_WARNING,
                     host == UNKNOWN ? UNKNOWN : outcome->hosts[host],

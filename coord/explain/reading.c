@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/limits.h"
 #include "proto/text.h"
 
 static int64_t reading_max_bytes(const struct printed_run *run)
@@ -68,8 +69,9 @@ static int64_t reading_wrong(const struct printed_run *run, const struct inferen
         return 1;
     if (run->check_footers && !run->failed_checks)
         return 0;
+    int ranks = inference->ranks == UNKNOWN ? inference->fit.most : inference->ranks;
     return place->checked.value - place->checked.slack >
-           reading_tolerance(row->point.type) * (inference->ranks - 1);
+           reading_tolerance(row->point.type) * (ranks - 1);
 }
 
 static struct figures reading_figures(const struct inference *inference,
@@ -92,14 +94,15 @@ static void reading_add_rows(struct record *record, const struct printed_run *ru
     for (size_t i = 0; i < run->row_count; i++) {
         const struct printed_row *printed = &run->rows[i];
         struct row row = {.point = printed->point};
+        bool is_in_place = printed->place_count == 1 && run->names_only_in_place;
         for (int place = 0; place < printed->place_count; place++) {
-            int to = run->lacks_out_of_place ? IN_PLACE : place;
+            int to = is_in_place ? IN_PLACE : place;
             row.places[to] = reading_figures(inference, printed, place);
             row.places[to].wrong = reading_wrong(run, inference, printed, place);
             failed += row.places[to].wrong > 0;
         }
         if (printed->place_count == 1) {
-            int missing = run->lacks_out_of_place ? OUT_OF_PLACE : IN_PLACE;
+            int missing = is_in_place ? OUT_OF_PLACE : IN_PLACE;
             row.places[missing] = row.places[!missing];
             row.places[missing].wrong = MIN(row.places[missing].wrong, 0);
             sweep->reading.lacks_place[missing] = true;
@@ -107,6 +110,8 @@ static void reading_add_rows(struct record *record, const struct printed_run *ru
         record_add_row(record, &row);
     }
     sweep->failed_checks = MAX(failed, run->failed_checks);
+    if (sweep->failed_checks)
+        sweep->wrong = MAX(sweep->wrong, 1);
 }
 
 static void reading_note(struct sweep *sweep, char *text)
@@ -128,7 +133,10 @@ static void reading_note_grounds(struct sweep *sweep, const struct printed_run *
                                sweep->ranks == 1 ? ", though on one rank several look alike" : ""));
     if (inference->ranks_ground != GROUND_PRINTED)
         reading_note(sweep, xasprintf("the rank count is %s", grounds[inference->ranks_ground]));
-    if (inference->listing.ranks && inference->listing.ranks < sweep->ranks)
+    if (sweep->ranks == UNKNOWN && inference->fit.most < LIMIT_RANKS)
+        reading_note(sweep, xasprintf("the figures fit %d to %d ranks", inference->fit.fewest,
+                                      inference->fit.most));
+    if (inference->listing.ranks && inference->listing.ranks < inference->fit.fewest)
         reading_note(sweep, xasprintf("only %d of the ranks are listed", inference->listing.ranks));
     if (inference->fit.has_cputime)
         reading_note(sweep, xstrdup("the printed times are cputime: times come from algbw"));
@@ -144,7 +152,9 @@ static void reading_note_grounds(struct sweep *sweep, const struct printed_run *
 /* The footer's average was taken before rounding, and over rows that may since have been lost. */
 static void reading_take_average(struct sweep *sweep, const struct printed_run *run)
 {
-    if (run->average_footers != 1 || run->is_tangled || !run->average.slack)
+    /* It is printed to six digits: with few, the file may have ended inside it. */
+    if (run->average_footers != 1 || run->is_tangled ||
+        run->average.slack * 2000 >= run->average.value)
         return;
     double of_rows = record_avg_busbw(sweep);
     if (fabs(of_rows - run->average.value) > 0.006 + 0.001 * of_rows)

@@ -172,7 +172,7 @@ static const struct printed_run *setting_common_listing(const struct transcript 
         const struct printed_run *run = &transcript->runs[i];
         if (!run->row_count && !run->rank_count)
             continue;
-        if (inferences[i].listing.ranks < inferences[i].ranks ||
+        if (inferences[i].ranks == UNKNOWN || inferences[i].listing.ranks < inferences[i].ranks ||
             (common && !setting_lists_alike(common, run)))
             return NULL;
         common = common ?: run;

@@ -33,8 +33,25 @@ struct printed_run *sorter_open(struct transcript *transcript)
 static bool sorter_is_tangled(const struct printed_run *run)
 {
     int footers = MAX(run->check_footers, run->average_footers);
-    return run->repeats_rank || (run->row_count > 1 && footers > 1) ||
+    return run->repeats_rank || run->is_out_of_order || (run->row_count > 1 && footers > 1) ||
            (run->repeats_size && run->varies_size && run->settings.is_known);
+}
+
+static bool sorter_is_unfinished(const struct printed_run *run)
+{
+    return run->stage != STAGE_FOOTER && !run->failure.message;
+}
+
+/* A line that cannot be this run's belongs to the one before, if that had not ended. */
+static bool sorter_is_stray(const struct transcript *transcript, const struct printed_run *run,
+                            enum stage stage)
+{
+    if (run == &transcript->runs[transcript->first_run] || !sorter_is_unfinished(run - 1) ||
+        !run->settings.is_known)
+        return false;
+    if (stage == STAGE_FOOTER)
+        return !run->row_count && run->stage < STAGE_ROWS;
+    return (stage == STAGE_RANKS || stage == STAGE_COLUMNS) && run->stage == STAGE_ROWS;
 }
 
 static bool sorter_is_past(const struct printed_run *run, enum stage stage)
@@ -44,7 +61,7 @@ static bool sorter_is_past(const struct printed_run *run, enum stage stage)
     if (stage <= STAGE_SETTINGS)
         return run->stage >= stage || run->failure.message;
     if (stage < STAGE_ROWS)
-        return run->stage >= STAGE_ROWS;
+        return run->stage >= STAGE_ROWS && !run->is_out_of_order;
     return run->stage == STAGE_FOOTER && !sorter_is_tangled(run) &&
            !(run->repeats_size && run->varies_size);
 }
@@ -62,6 +79,8 @@ static struct printed_run *sorter_choose(struct transcript *transcript,
                                          const struct speaker *speaker, enum stage stage)
 {
     struct printed_run *run = sorter_current(transcript, speaker);
+    if (run && sorter_is_stray(transcript, run, stage))
+        run->is_out_of_order = true;
     if (!run || sorter_is_past(run, stage)) {
         const char *backend = run && stage > STAGE_SETTINGS ? run->backend : "nccl";
         run = sorter_open(transcript);
@@ -70,6 +89,7 @@ static struct printed_run *sorter_choose(struct transcript *transcript,
         json_object_set_new_nocheck(transcript->speakers, speaker->name,
                                     json_integer(run - transcript->runs));
     }
+
     run->stage = MAX(run->stage, stage);
     return run;
 }
@@ -87,6 +107,9 @@ static void sorter_add_row(struct transcript *transcript, struct printed_run *ru
                              : now->size >= LEAST_SURE_STEP;
         run->repeats_size |= last->size == now->size && steps_far;
         run->varies_size |= last->size != now->size;
+        /* Only another cycle goes back, and then to the start. */
+        run->is_out_of_order |=
+            settings->is_known && now->size < last->size && now->size != run->rows[0].point.size;
     }
     *APPEND(run->rows, run->row_count) = *row;
     transcript->kept_lines++;
@@ -171,10 +194,7 @@ bool sorter_take(struct transcript *transcript, const char *line)
         sorter_take_rank(transcript, &speaker, line))
         return true;
     if (cells_read_columns(line, &columns)) {
-        struct printed_run *run = sorter_choose(transcript, &speaker, STAGE_COLUMNS);
-        run->columns = columns;
-        /* Of old only broadcast had one place, out of place. rccl-tests can leave that one out. */
-        run->lacks_out_of_place = columns.places == 1 && !columns.has_error;
+        sorter_choose(transcript, &speaker, STAGE_COLUMNS)->columns = columns;
         return true;
     }
     const struct heading *heading = heading_find(line, &text);
@@ -198,8 +218,8 @@ void sorter_finish(struct transcript *transcript)
         struct printed_run *run = &transcript->runs[i];
         sorter_drop_row(run);
         run->is_tangled =
-            sorter_is_tangled(run) || (next && next->is_tangled && run->stage != STAGE_FOOTER &&
-                                       !run->failure.message && sorter_began_alike(run, next));
+            sorter_is_tangled(run) || (next && next->is_tangled && sorter_is_unfinished(run) &&
+                                       sorter_began_alike(run, next));
         next = run;
     }
 }

@@ -50,7 +50,7 @@ struct printed_run {
     struct listed_rank *ranks;
     size_t rank_count;
     struct columns columns;
-    bool lacks_out_of_place;
+    bool names_only_in_place; /* rccl-tests can leave the other out */
 
     struct printed_row *rows;
     size_t row_count;
@@ -65,7 +65,7 @@ struct printed_run {
     struct failure failure;
 
     /* Signs of several processes that each printed a table. */
-    bool from_later_rank, repeats_rank, repeats_size, varies_size, is_tangled;
+    bool from_later_rank, repeats_rank, repeats_size, varies_size, is_out_of_order, is_tangled;
 };
 
 struct transcript_host {
