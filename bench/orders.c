@@ -216,7 +216,8 @@ static int time_pass(struct operation *operation, json_t *sample, struct error *
     struct timing timing = {.iterations = xcalloc(timed, sizeof(int64_t))};
     int result = sweep_time(operation, &timing, err);
     put_int(sample, "elapsed", timing.elapsed);
-    put_int(sample, "enqueue", timing.enqueue);
+    if (operation->rank->number == 0) /* -C reports no other, and every byte is parsed */
+        put_int(sample, "enqueue", timing.enqueue);
     if (timed) {
         json_t *iterations = json_array();
         for (int i = 0; i < timed; i++)
