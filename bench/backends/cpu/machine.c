@@ -9,6 +9,8 @@
 
 #include "proto/text.h"
 
+#define NO_MEMORY_LIMIT (INT64_C(1) << 62)
+
 /* What follows `key` on the first line that starts with it, or NULL. The caller frees it. */
 static char *machine_field(const char *folder, const char *name, const char *key)
 {
@@ -54,7 +56,8 @@ static const struct hierarchy {
 static void machine_limit(struct machine *machine, const struct hierarchy *files, const char *group)
 {
     int64_t limit = files->limit ? machine_number(group, files->limit, "", false) : -1;
-    if (limit >= 0) {
+    /* Version 1 gives every group a limit, and its statistics are slow to read. */
+    if (limit >= 0 && limit < NO_MEMORY_LIMIT) {
         int64_t usage = machine_number(group, files->usage, "", false);
         int64_t reclaimable = machine_number(group, "memory.stat", files->reclaimable, false);
         int64_t used = MAX(usage - MAX(reclaimable, 0), 0);
@@ -74,6 +77,8 @@ static void machine_limit(struct machine *machine, const struct hierarchy *files
 static void machine_climb(struct machine *machine, const char *root, const struct hierarchy *files,
                           char *path)
 {
+    if (strcmp(path, "/") == 0)
+        *path = '\0';
     for (char *slash = path; slash;) {
         char *group = xasprintf("%s/sys/fs/cgroup/%s%s", root, files->controller, path);
         machine_limit(machine, files, group);
