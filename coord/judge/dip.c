@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A row that took less, in microseconds, timed little but its launch. */
+#define LEAST_TIME 20
+
 struct dip_rule {
     enum severity severity;
     uint64_t least_size; /* of the row that it falls from */
@@ -27,7 +30,8 @@ struct dip {
 static bool dip_may_start(const struct dip_rule *rule, const struct curve *curve,
                           const struct curve_point *point)
 {
-    if (point->point.size < rule->least_size || point->lesser < rule->least_busbw)
+    if (point->point.size < rule->least_size || point->lesser < rule->least_busbw ||
+        (double)point->point.size / point->busbw / 1e3 < LEAST_TIME)
         return false;
     /* Only the neighbour is looked at, which keeps a sweep of small steps linear. */
     const struct curve_point *before = point > curve->points ? point - 1 : NULL;

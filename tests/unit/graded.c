@@ -12,6 +12,7 @@ struct record *graded_begin(const char *line, int gpus_each)
     if (record.job) {
         record.job = &shape;
         record_free(&record);
+        record.job = NULL;
     }
     const struct job *job = typed_job(line);
     shape.host_count = job->host_count;

@@ -195,11 +195,11 @@ static void the_minimum_is_plain(void **state)
     assert_contains(graded_finding("below-min-busbw")->message, "sendrecv reached 149.9");
 }
 
-static const char *first_cause(double busbw, const char *finding, const char *log)
+static const char *first_cause(double busbw, const char *finding, const char *said, const char *log)
 {
     struct record *record = graded_begin(PAIR "--peak 100", 8);
     if (finding)
-        record_add_finding(record, finding, SEVERITY_WARNING, 0, "so", NULL, NULL);
+        record_add_finding(record, finding, SEVERITY_WARNING, 0, said, NULL, NULL);
     record->hosts[0].log = log ? json_loads(log, 0, NULL) : NULL;
     graded_level(ALL_REDUCE, busbw);
     const struct verdict *verdict =
@@ -210,13 +210,16 @@ static const char *first_cause(double busbw, const char *finding, const char *lo
 static void lists_causes_by_evidence_and_then_by_size(void **state)
 {
     (void)state;
-    assert_contains(first_cause(10, NULL, NULL), "sockets");
-    assert_contains(first_cause(50, NULL, NULL), "NCCL_IB_HCA");
-    assert_contains(first_cause(60, NULL, NULL), "PCIe");
-    assert_contains(first_cause(85, NULL, NULL), "lossless");
-    assert_contains(first_cause(50, "unused-gpus", NULL), "only some GPUs");
-    assert_contains(first_cause(10, "gdr-disabled", NULL), "GPUDirect");
-    assert_null(strstr(first_cause(10, NULL, "{\"network\": \"IB\", \"nodes\": 2}"), "sockets"));
+    assert_contains(first_cause(10, NULL, NULL, NULL), "sockets");
+    assert_contains(first_cause(50, NULL, NULL, NULL), "NCCL_IB_HCA");
+    assert_contains(first_cause(60, NULL, NULL, NULL), "PCIe");
+    assert_contains(first_cause(85, NULL, NULL, NULL), "lossless");
+    assert_contains(first_cause(50, "unused-gpus", "so", NULL), "only some GPUs");
+    assert_contains(first_cause(10, "gdr-disabled", "so", NULL), "GPUDirect");
+    assert_contains(first_cause(50, "link-errors", "pause counters rose", NULL), "lossless");
+    assert_contains(first_cause(85, "link-errors", "error counters rose", NULL), "error rate");
+    assert_null(
+        strstr(first_cause(10, NULL, NULL, "{\"network\": \"IB\", \"nodes\": 2}"), "sockets"));
 }
 
 static void prints_and_packs(void **state)
@@ -266,6 +269,7 @@ static void finds_dips(void **state)
     assert_int_equal(DIP(PAIR, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 8, 8)->severity, SEVERITY_NOTE);
 
     assert_null(DIP(PAIR, CLIMB, 23, 23, 24, 24));
+    assert_null(DIP(PAIR, 900, 900, 300, 300));
     assert_null(DIP(PAIR, CLIMB, 7, 29));
     assert_null(DIP(PAIR, CLIMB, 90, 29, 30, 30));
     assert_null(DIP(PAIR "--no-diagnose", CLIMB, 7, 7));

@@ -161,7 +161,6 @@ static void auto_counts_what_the_best_host_has(void **state)
         {"--net 192.0.2.0/24", "", "", 0.125},
         {"--net 172.17.0.0/16", "", "", 0},
         {"--backend cpu", "4444", "4444", 1},
-        {"--backend hccl", "44", "44", 0},
     };
     for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
         char *line = xasprintf("NCCL_IB_HCA=mlx5_0 " PAIR "--peak auto %s", rows[i].words);
@@ -189,6 +188,13 @@ static void auto_does_not_guess(void **state)
     record->hosts[0].facts = facts_with("");
     graded_level(ALL_REDUCE, 1.9);
     assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "not every host");
+
+    record = graded_begin(PAIR "--peak auto", 8);
+    record->hosts[0].facts = facts_with("44");
+    free(record->backend);
+    record->backend = xstrdup("hccl");
+    graded_level(ALL_REDUCE, 95);
+    assert_contains(graded_expect(GRADE_UNGRADED, false)->reason, "Ascend");
 
     graded_begin(PAIR "--peak auto", 8)->hosts[0].facts = facts_with("44");
     graded_level(ALL_REDUCE, 190);
