@@ -141,9 +141,9 @@ void agent_disconnected(struct session *session, const char *why, int64_t now)
     free_session(session);
 }
 
-static void dismiss(struct session *session, const char *why, int64_t now)
+static void dismiss(struct session *session, const char *why, bool unheard, int64_t now)
 {
-    answer(session, message_new(MESSAGE_REFUSED, "{s:s}", "message", why));
+    answer(session, message_new(MESSAGE_REFUSED, "{s:s, s:b}", "message", why, "unheard", unheard));
     session->agent->io->close(session->link);
     agent_disconnected(session, why, now);
 }
@@ -152,7 +152,7 @@ void agent_shut_down(struct agent *agent, int64_t now)
 {
     for (struct session *session = TAILQ_FIRST(&agent->sessions), *next; session; session = next) {
         next = TAILQ_NEXT(session, entry);
-        dismiss(session, "the agent was told to stop", now);
+        dismiss(session, "the agent was told to stop", false, now);
     }
 }
 
@@ -312,7 +312,7 @@ static int64_t keep_alive(struct session *session, int64_t now)
 {
     struct desk *desk = session->desk;
     if (now - session->heard_at >= session->timeout) {
-        dismiss(session, "the agent heard nothing from the coordinator, and gave up", now);
+        dismiss(session, "the agent heard nothing from the coordinator, and gave up", true, now);
         return INT64_MAX;
     }
     if (now >= session->beat_at) {

@@ -23,7 +23,7 @@ struct crew_worker {
     char *numbering;     /* the variables that decide which GPU `device` means */
     bool current;        /* of the present holder's run */
     uint64_t order;      /* the order that it has yet to answer, or 0 */
-    bool hung_up;        /* before it was killed, so it is dying of something else */
+    bool is_mourned;     /* its death has been reported */
     int64_t kill_expiry; /* 0 until it is killed */
     struct sieve sieve;
     struct logbook_tail tail;
@@ -374,24 +374,25 @@ void crew_worker_wrote(struct crew_worker *worker, bool to_stderr, json_t *lines
     json_decref(shown);
 }
 
-void crew_worker_hung_up(struct crew_worker *worker)
+void crew_worker_dying(struct crew_worker *worker, int status, int signal)
 {
-    worker->hung_up = !worker->kill_expiry;
+    if (!worker->current || worker->is_mourned)
+        return;
+    worker->is_mourned = true;
+    report_dropped_lines(worker);
+    if (worker->kill_expiry && signal == SIGKILL)
+        return;
+    char *text = signal
+                     ? xasprintf("the worker died of signal %d (%s)%s", signal, strsignal(signal),
+                                 signal == SIGKILL ? ", perhaps for lack of memory" : "")
+                     : xasprintf("the worker exited with status %d", status);
+    report_failure(worker, "death", text);
+    free(text);
 }
 
 void crew_worker_exited(struct crew_worker *worker, int status, int signal)
 {
-    bool by_us = worker->kill_expiry && signal == SIGKILL && !worker->hung_up;
-    if (worker->current)
-        report_dropped_lines(worker);
-    if (worker->current && !by_us) {
-        char *text =
-            signal ? xasprintf("the worker died of signal %d (%s)%s", signal, strsignal(signal),
-                               signal == SIGKILL ? ", perhaps for lack of memory" : "")
-                   : xasprintf("the worker exited with status %d", status);
-        report_failure(worker, "death", text);
-        free(text);
-    }
+    crew_worker_dying(worker, status, signal);
     TAILQ_REMOVE(&worker->crew->workers, worker, entry);
     free_worker(worker);
 }

@@ -41,5 +41,6 @@ json_t *crew_digest(struct crew *crew);
 void crew_worker_replied(struct crew_worker *worker, json_t *reply, size_t bytes);
 void crew_worker_wrote(struct crew_worker *worker, bool to_stderr, json_t *lines, size_t bytes,
                        int64_t now);
-void crew_worker_hung_up(struct crew_worker *worker);
+/* It has begun to exit. Its peers notice now, though the driver may hold it for long yet. */
+void crew_worker_dying(struct crew_worker *worker, int status, int signal);
 void crew_worker_exited(struct crew_worker *worker, int status, int signal);

@@ -41,7 +41,12 @@ static void on_hangup(void *owner, const char *why, bool final)
     (void)why, (void) final;
     struct process *process = owner;
     process->channel = NULL;
-    crew_worker_hung_up(process->worker);
+    int status;
+    if (!procfs_is_exiting(process->pid, &status))
+        return;
+    tap_drain(process->out);
+    tap_drain(process->err);
+    crew_worker_dying(process->worker, WEXITSTATUS(status), WTERMSIG(status));
 }
 
 static const struct channel_events channel_events = {.message = on_message, .closed = on_hangup};

@@ -8,7 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "proto/text.h"
+/* From proc(5), and the kernel's sched.h. */
+enum { STAT_STATE = 3, STAT_FLAGS = 9, STAT_EXIT_CODE = 52, PF_EXITING = 4 };
 
 static FILE *open_entry(int pid, const char *name)
 {
@@ -17,15 +18,30 @@ static FILE *open_entry(int pid, const char *name)
     return fopen(path, "re");
 }
 
+/* Reads /proc/PID/stat, and returns where its field of that number (3 or more) starts, or "". */
+static const char *stat_field(int pid, int number, char *line, int room)
+{
+    FILE *file = open_entry(pid, "stat");
+    const char *field = file && fgets(line, room, file) ? strrchr(line, ')') : NULL;
+    if (file)
+        fclose(file);
+    for (int at = 2; field && at < number; at++)
+        field = strchr(field + 1, ' ');
+    return field ? field + 1 : "";
+}
+
 bool procfs_is_stopped(int pid)
 {
-    char line[256];
-    FILE *file = open_entry(pid, "stat");
-    if (!file)
-        return false;
-    const char *after_name = fgets(line, sizeof(line), file) ? strrchr(line, ')') : NULL;
-    fclose(file);
-    return after_name && (text_starts(after_name, ") T") || text_starts(after_name, ") t"));
+    char line[1024];
+    const char *state = stat_field(pid, STAT_STATE, line, sizeof(line));
+    return *state == 'T' || *state == 't';
+}
+
+bool procfs_is_exiting(int pid, int *status)
+{
+    char line[1024];
+    *status = (int)strtol(stat_field(pid, STAT_EXIT_CODE, line, sizeof(line)), NULL, 10);
+    return strtoul(stat_field(pid, STAT_FLAGS, line, sizeof(line)), NULL, 10) & PF_EXITING;
 }
 
 static bool owns_socket(int pid, ino_t inode)

@@ -8,6 +8,11 @@
 #define TELLING_BYTES (1 << 20)
 /* How much slower than the last operation the next may be. */
 #define SLOWDOWN 10
+#define PROBE_BYTES (4 << 20)
+#define WORTH_A_PROBE_BYTES (64 << 20)
+/* Another collective can be as much slower again, as when a host's ranks share one link in
+ * alltoall. */
+#define PROBE_SLOWDOWN (SLOWDOWN * 10)
 
 static int allocate_buffers(struct rank *rank, struct error *err)
 {
@@ -33,6 +38,7 @@ int rank_connect(struct rank *rank, const struct backend_group *group, uint64_t 
     rank->ranks = group->ranks;
     rank->bytes = bytes;
     rank->paced_bytes = rank->paced_time = 0;
+    rank->probed_rate = 0;
 
     int64_t idle, connected;
     beacon_show(rank->beacon, STEP_CONNECT);
@@ -78,12 +84,31 @@ int rank_barrier(struct rank *rank, struct error *err)
     return rank->backend->wait(err);
 }
 
+int rank_probe(struct rank *rank, uint64_t bytes, struct error *err)
+{
+    if (bytes < WORTH_A_PROBE_BYTES || rank->paced_bytes >= TELLING_BYTES || rank->probed_rate > 0)
+        return 0;
+    struct call call = {rank->send, rank->recv, PROBE_BYTES / sizeof(float),
+                        TYPE_FLOAT, OP_SUM,     -1};
+    int64_t start = 0;
+    rank_allow(rank, PROBE_BYTES, 2);
+    for (int round = 0; round < 2; round++) { /* the first may have connections to make */
+        start = clock_now();
+        beacon_show(rank->beacon, STEP_ENQUEUE);
+        if (rank->backend->collective(ALL_REDUCE, &call, err) || rank_wait(rank, err))
+            return -1;
+    }
+    rank->probed_rate = (double)PROBE_BYTES * SECOND / (double)MAX(clock_now() - start, 1);
+    return 0;
+}
+
 void rank_allow(struct rank *rank, uint64_t bytes, double operations)
 {
     double each = SLOWDOWN * (double)rank->paced_time;
     if (bytes > rank->paced_bytes && rank->paced_bytes >= TELLING_BYTES)
         each *= (double)bytes / (double)rank->paced_bytes;
     else if (bytes > rank->paced_bytes)
-        each += (double)bytes / SLOWEST_BYTES_PER_SECOND * SECOND;
+        each += (double)bytes / MAX(SLOWEST_BYTES_PER_SECOND, rank->probed_rate / PROBE_SLOWDOWN) *
+                SECOND;
     rank->beacon->allowance = (int64_t)MIN(each * operations, 1e18);
 }

@@ -26,6 +26,7 @@ struct rank {
     /* The last untimed operation, from which deadlines are scaled. */
     uint64_t paced_bytes;
     int64_t paced_time;
+    double probed_rate; /* bytes a second in rank_probe, or 0 */
 };
 
 /* Device memory that each stage took, for -M. */
@@ -39,6 +40,11 @@ int rank_disconnect(struct rank *rank, struct rank_memory *memory, struct error 
 
 int rank_wait(struct rank *rank, struct error *err);
 int rank_barrier(struct rank *rank, struct error *err);
+
+/* Comes before an untimed operation. If that is large and nothing has shown the network's speed
+ * yet, this tries a modest all-reduce, so that a hang need not be waited out as if the link were
+ * slow. */
+int rank_probe(struct rank *rank, uint64_t bytes, struct error *err);
 
 /* Publishes how long so many operations of this size could take on a slow but working network. */
 void rank_allow(struct rank *rank, uint64_t bytes, double operations);

@@ -21,12 +21,18 @@ static int run_untimed(struct operation *operation, int count, struct error *err
 int sweep_warm(struct operation *operation, struct error *err)
 {
     int count = operation->rank->method.warmup_iters;
+    if (!count)
+        return 0;
+    if (rank_probe(operation->rank, operation->point.size, err))
+        return -1;
     rank_allow(operation->rank, operation->point.size, count);
-    return count ? run_untimed(operation, count, err) : 0;
+    return run_untimed(operation, count, err);
 }
 
 int sweep_prime(struct operation *operation, uint64_t seed, struct error *err)
 {
+    if (rank_probe(operation->rank, operation->point.size, err))
+        return -1;
     rank_allow(operation->rank, operation->point.size, 1);
     if (operation->rank->method.checks && payload_prepare(operation, seed, err))
         return -1;

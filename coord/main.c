@@ -21,10 +21,10 @@ static int complain(const struct error *err, int code)
 }
 
 /* Waits for the output's reader, as any program would, but not for long after a signal. */
-static bool drain(struct outlet *outlet)
+static bool drain(struct report *report)
 {
     for (int patience = 5; patience > 0; patience -= shell_signal() != 0)
-        if (outlet_drain(outlet, 100 * MILLISECOND))
+        if (report_drain(report, 100 * MILLISECOND))
             return true;
     return false;
 }
@@ -42,7 +42,7 @@ static int conclude(struct record *record, struct report *report)
         code = EXIT_FAILED;
     if (report_finish(report) && code < EXIT_ERROR)
         code = EXIT_ERROR;
-    if (!drain(report->outlet))
+    if (!drain(report))
         _exit(code ?: EXIT_SIGNAL_BASE + shell_signal());
 
     struct error err;

@@ -3,19 +3,19 @@
 #include <string.h>
 
 const struct step_info steps[STEP_COUNT] = {
-    [STEP_START] = {"start", "starting"},
-    [STEP_SURVEY] = {"survey", "surveying the host"},
-    [STEP_LOAD] = {"load", "loading the driver and library"},
-    [STEP_OPEN] = {"open", "opening the device"},
-    [STEP_ID] = {"id", "making the communicator's id"},
-    [STEP_CONNECT] = {"connect", "building the communicator"},
-    [STEP_ALLOCATE] = {"allocate", "allocating buffers"},
-    [STEP_BARRIER] = {"barrier", "in the barrier"},
-    [STEP_ENQUEUE] = {"enqueue", "calling the collective"},
-    [STEP_WAIT] = {"wait", "waiting for the collective"},
-    [STEP_CHECK] = {"check", "making or checking data"},
-    [STEP_DISCONNECT] = {"disconnect", "destroying the communicator"},
-    [STEP_IDLE] = {"idle", "waiting for an order"},
+    [STEP_START] = {"start", "starting", false},
+    [STEP_SURVEY] = {"survey", "surveying the host", false},
+    [STEP_LOAD] = {"load", "loading the driver and library", false},
+    [STEP_OPEN] = {"open", "opening the device", false},
+    [STEP_ID] = {"id", "making the communicator's id", false},
+    [STEP_CONNECT] = {"connect", "building the communicator", true},
+    [STEP_ALLOCATE] = {"allocate", "allocating buffers", false},
+    [STEP_BARRIER] = {"barrier", "in the barrier", true},
+    [STEP_ENQUEUE] = {"enqueue", "calling the collective", false},
+    [STEP_WAIT] = {"wait", "waiting for the collective", true},
+    [STEP_CHECK] = {"check", "making or checking data", false},
+    [STEP_DISCONNECT] = {"disconnect", "destroying the communicator", true},
+    [STEP_IDLE] = {"idle", "waiting for an order", false},
 };
 
 enum step step_find(const char *name)

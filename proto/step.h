@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum step {
@@ -25,6 +26,7 @@ enum step {
 struct step_info {
     const char *name;  /* on the wire */
     const char *doing; /* for people */
+    bool waits_on_peers;
 };
 
 extern const struct step_info steps[STEP_COUNT];

@@ -43,14 +43,6 @@ static char *rank_path(const struct job *job, int host, int device)
     return text_end(&path);
 }
 
-/* Opening these again would empty a file that the table is being written to. */
-static int standard_stream(const char *path)
-{
-    return strcmp(path, "/dev/stdout") == 0   ? STDOUT_FILENO
-           : strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO
-                                              : -1;
-}
-
 static int make_folders(const char *path, struct error *err)
 {
     char *partial = xstrdup(path);
@@ -76,8 +68,7 @@ int logs_prepare(const struct job *job, struct error *err)
     if (job->log_dir && (make_folders(job->log_dir, err) ||
                          check_and_free(rank_path(job, 0, job->first_device), err)))
         return error_wrap(err, "--log-dir");
-    if (job->debug_file && standard_stream(job->debug_file) < 0 &&
-        check_and_free(debug_path(job, 0, 0), err))
+    if (job->debug_file && check_and_free(debug_path(job, 0, 0), err))
         return error_wrap(err, "NCCL_DEBUG_FILE is written on this machine, not on the hosts");
     return 0;
 }
@@ -97,7 +88,7 @@ void logs_relay(const struct job *job, struct outlet *outlet, int stdout_fd,
         free(path);
     }
     int fd = output->is_stderr ? STDERR_FILENO
-             : job->debug_file ? standard_stream(job->debug_file)
+             : job->debug_file ? outfile_stream(job->debug_file)
                                : STDOUT_FILENO;
     if (fd >= 0) {
         outlet_print(outlet, fd == STDOUT_FILENO ? stdout_fd : fd, text);

@@ -24,12 +24,33 @@ int outfile_put(int fd, const char *text, size_t length)
     return 0;
 }
 
-static int write_in_place(const char *path, const char *text)
+int outfile_stream(const char *path)
 {
+    struct stat file, stream;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && stat(path, &file) == 0; fd++)
+        if (fstat(fd, &stream) == 0 && file.st_dev == stream.st_dev && file.st_ino == stream.st_ino)
+            return fd;
+    return -1;
+}
+
+bool outfile_is_special(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+}
+
+/* For a file that can be written but not replaced: one mounted into a container, or another user's
+ * in /tmp. The space is claimed first, so that a full disk still costs nothing. */
+static int overwrite(const char *path, const char *text)
+{
+    off_t length = (off_t)strlen(text);
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0)
         return errno;
-    int failure = outfile_put(fd, text, strlen(text));
+    int failure = fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, length) && errno != EOPNOTSUPP ? errno : 0;
+    failure = failure ?: outfile_put(fd, text, length);
+    if (!failure && (ftruncate(fd, length) || fsync(fd)))
+        failure = errno;
     close(fd);
     return failure;
 }
@@ -55,6 +76,8 @@ static int replace(const char *path, const struct stat *old, const char *text)
         close(fd);
     if (fd >= 0 && (failure || !text))
         unlink(temporary);
+    if (old && text && (failure == EBUSY || failure == EPERM))
+        failure = overwrite(target, text);
     free(temporary);
     free(target);
     return failure;
@@ -70,16 +93,14 @@ static int attempt(const char *path, const char *text, struct error *err)
         failure = EISDIR;
     else if (access(path, W_OK))
         failure = errno;
-    else if (S_ISREG(old.st_mode))
-        failure = replace(path, &old, text);
     else
-        failure = text ? write_in_place(path, text) : 0;
+        failure = S_ISREG(old.st_mode) ? replace(path, &old, text) : 0;
     return failure ? error_set(err, "cannot write %s: %s", path, strerror(failure)) : 0;
 }
 
 int outfile_check(const char *path, struct error *err)
 {
-    return attempt(path, NULL, err);
+    return outfile_stream(path) >= 0 ? 0 : attempt(path, NULL, err);
 }
 
 int outfile_write(const char *path, const char *text, struct error *err)

@@ -20,10 +20,31 @@
 #define PAUSE_BYTES (1 << 20)
 #define DROP_BYTES (32 << 20)
 
+static void clear_progress(struct report *report)
+{
+    if (report->shows_progress)
+        outlet_print(report->aside, STDERR_FILENO, xstrdup("\r\033[K"));
+    report->shows_progress = false;
+}
+
+static void print(struct report *report, int fd, char *text)
+{
+    clear_progress(report);
+    outlet_print(fd == STDERR_FILENO ? report->aside : report->outlet, fd, text);
+}
+
+void report_progress(struct report *report, const char *line)
+{
+    if (!report->is_watched || outlet_backlog(report->aside))
+        return;
+    print(report, STDERR_FILENO, xasprintf("muster: %s", line));
+    report->shows_progress = true;
+}
+
 void report_say(struct report *report, const char *line)
 {
     char *clean = text_clean(line);
-    outlet_print(report->outlet, STDERR_FILENO, xasprintf("muster: %s\n", clean));
+    print(report, STDERR_FILENO, xasprintf("muster: %s\n", clean));
     free(clean);
 }
 
@@ -42,7 +63,7 @@ static void show_findings(struct report *report, FILE *notes)
         if (is_note && table_admits(text))
             fputs(text, notes);
         else
-            outlet_print(report->outlet, STDERR_FILENO, xstrdup(text));
+            print(report, STDERR_FILENO, xstrdup(text));
         free(text);
     }
 }
@@ -83,6 +104,9 @@ int report_start(struct report *report, enum report_kind kind, const struct reco
         .kind = kind, .record = record, .has_table = !json_path || strcmp(json_path, "-") != 0};
     if (check_files(record->job, report->has_table, err) || !(report->outlet = outlet_start(err)))
         return -1;
+    report->is_watched = isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
+    bool are_one = outfile_stream("/dev/stderr") == STDOUT_FILENO;
+    report->aside = are_one ? report->outlet : outlet_start(err) ?: report->outlet;
     if (kind == REPORT_BENCHMARK)
         show_findings(report, NULL);
     return 0;
@@ -92,7 +116,7 @@ static void print_table(struct report *report, struct text_builder *builder)
 {
     char *text = text_end(builder);
     if (report->has_table)
-        outlet_print(report->outlet, STDOUT_FILENO, text);
+        print(report, STDOUT_FILENO, text);
     else
         free(text);
 }
@@ -126,6 +150,7 @@ bool report_relay(struct report *report, const struct worker_output *output)
 {
     if (outlet_backlog(report->outlet) > DROP_BYTES)
         return false;
+    clear_progress(report);
     logs_relay(report->record->job, report->outlet,
                report->has_table ? STDOUT_FILENO : STDERR_FILENO, output);
     return true;
@@ -145,8 +170,8 @@ static void show_error(struct report *report, const struct record_error *error)
     if (json_array_size(error->log))
         report_say(report, "the worker's last lines:");
     for (size_t i = 0; i < json_array_size(error->log); i++)
-        outlet_print(report->outlet, STDERR_FILENO,
-                     xasprintf("    | %s\n", json_string_value(json_array_get(error->log, i))));
+        print(report, STDERR_FILENO,
+              xasprintf("    | %s\n", json_string_value(json_array_get(error->log, i))));
 }
 
 /* Takes over the document. A NULL path is stdout. */
@@ -158,8 +183,13 @@ static int save(struct report *report, const char *path, json_t *document)
     fputc('\n', out);
     json_decref(document);
     char *text = text_end(&builder);
-    if (!path) {
-        outlet_print(report->outlet, STDOUT_FILENO, text);
+    int stream = path ? outfile_stream(path) : STDOUT_FILENO;
+    if (stream >= 0) {
+        print(report, stream, text);
+        return 0;
+    }
+    if (outfile_is_special(path)) {
+        outlet_append(report->outlet, path, text);
         return 0;
     }
     struct error err;
@@ -221,9 +251,17 @@ int report_finish(struct report *report)
     return result;
 }
 
+bool report_drain(struct report *report, int64_t patience)
+{
+    clear_progress(report);
+    return outlet_drain(report->aside, patience) && outlet_drain(report->outlet, patience);
+}
+
 void report_free(struct report *report)
 {
     for (size_t i = 0; i < ARRAY_LEN(report->tests_json_paths); i++)
         free(report->tests_json_paths[i]);
+    if (report->aside != report->outlet)
+        outlet_free(report->aside);
     outlet_free(report->outlet);
 }

@@ -77,7 +77,8 @@ int atlas_learn(struct atlas *atlas, int index, const json_t *hello, struct erro
     const char *address = message_text(hello, "address"), *peer = message_text(hello, "peer");
     const json_t *interfaces = json_object_get(hello, "interfaces");
     snprintf(host->address, sizeof(host->address), "%s", is_address(address) ? address : "");
-    if (is_address(peer) && !is_loopback(peer) && strcmp(peer, address) != 0)
+    host->is_here = is_loopback(peer) || strcmp(peer, address) == 0;
+    if (is_address(peer) && !host->is_here)
         snprintf(atlas->outward, sizeof(atlas->outward), "%s", peer);
 
     claim(atlas, address, index);

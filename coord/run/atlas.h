@@ -7,6 +7,7 @@
 
 struct atlas_host {
     char address[INET6_ADDRSTRLEN];
+    bool is_here;    /* on the coordinator's own machine */
     char *interface; /* with --net, the one that has the address */
 };
 

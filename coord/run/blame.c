@@ -41,7 +41,7 @@ static bool is_worth_keeping(const struct blame *blame, enum fault_kind kind)
     if (!blame->count)
         return !blame->is_late;
     if (blame->is_late)
-        return kind >= FAULT_DEATH && blame->faults[0].kind < FAULT_DEATH;
+        return kind >= FAULT_DEATH && kind >= blame->faults[0].kind;
     return kind >= blame->faults[0].kind;
 }
 
@@ -140,6 +140,24 @@ static void print_line(FILE *out, const struct blame *blame, const struct record
     free(ranks);
 }
 
+static bool is_in_every_pair(const struct blame *blame, int host)
+{
+    for (const struct fault *fault = blame->faults; fault < blame->faults + blame->count; fault++)
+        if (fault->other != UNKNOWN && fault->host != host && fault->other != host)
+            return false;
+    return true;
+}
+
+/* Where hosts cannot reach each other, the culprit is the end that all the broken pairs share. Of
+ * one pair it is taken to be the host that was not reached, since firewalls mostly guard the way
+ * in. */
+static int prime_suspect(const struct blame *blame)
+{
+    const struct fault *first = &blame->faults[0];
+    return first->other != UNKNOWN && is_in_every_pair(blame, first->other) ? first->other
+                                                                            : first->host;
+}
+
 void blame_conclude(const struct blame *blame, struct record *record)
 {
     const struct fault *first = &blame->faults[0];
@@ -156,8 +174,12 @@ void blame_conclude(const struct blame *blame, struct record *record)
                               json_integer((json_int_t)i));
         if (fault->host != UNKNOWN)
             *APPEND(error->hosts.indices, error->hosts.count) = fault->host;
+        if (fault->other != UNKNOWN)
+            *APPEND(error->hosts.indices, error->hosts.count) = fault->other;
     }
-    error->host = error->hosts.count ? error->hosts.indices[0] : UNKNOWN;
+    error->host = prime_suspect(blame);
+    if (error->host != first->host)
+        error->rank = UNKNOWN;
     blame_sort_hosts(&error->hosts);
 
     struct text_builder lines;

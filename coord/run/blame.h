@@ -16,13 +16,14 @@ enum fault_kind {
 struct fault {
     enum fault_kind kind;
     int host, rank; /* either may be UNKNOWN */
+    int other;      /* the host that it could not reach, or UNKNOWN */
     json_t *log;    /* borrowed, or NULL */
     char *message;  /* set by blame_add */
 };
 
 static inline struct fault fault_at(enum fault_kind kind, int host, int rank)
 {
-    return (struct fault){.kind = kind, .host = host, .rank = rank};
+    return (struct fault){.kind = kind, .host = host, .rank = rank, .other = UNKNOWN};
 }
 
 /* Starts zeroed. */

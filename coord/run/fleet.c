@@ -53,6 +53,13 @@ static void accuse(struct fleet *fleet, struct fleet_host *host, const char *why
     host->is_accused = true;
 }
 
+static void blame_this_end(struct fleet *fleet, const char *what)
+{
+    blame_add(fleet->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
+              "%s, so none is blamed: look at this machine's network, or at what they all share",
+              what);
+}
+
 static void hang_up(struct fleet *fleet, struct fleet_host *host)
 {
     if (host->state != HOST_RESTING && host->state != HOST_GONE)
@@ -196,16 +203,26 @@ static void report_unreleased(struct fleet *fleet, struct fleet_host *host, cons
     free(message);
 }
 
+static void say_waiting(struct fleet *fleet, const struct fleet_host *host, const char *why)
+{
+    char *line = xasprintf("%s: %s; waiting", fleet->job->hosts[host->index].name, why);
+    fleet->io->say(fleet->io->context, line);
+    free(line);
+}
+
 void fleet_closed(struct fleet *fleet, int index, const char *why, bool final, int64_t now)
 {
     struct fleet_host *host = &fleet->hosts[index];
     enum host_state was = host->state;
     host->state = HOST_GONE;
     if (fleet->phase == FLEET_GATHERING) {
+        bool tries_again = !final && now + REDIAL_DELAY < fleet->started_at + fleet->job->wait;
+        if (tries_again && !host->problem)
+            say_waiting(fleet, host, why);
         set_problem(host, xstrdup(why));
         fleet->outstanding += was == HOST_READY;
         host->since = now;
-        if (!final && now + REDIAL_DELAY < fleet->started_at + fleet->job->wait)
+        if (tries_again)
             host->state = HOST_RESTING;
         else
             count_down(fleet, now);
@@ -214,7 +231,7 @@ void fleet_closed(struct fleet *fleet, int index, const char *why, bool final, i
     /* One that has spoken since the stop was sent cannot be why the run failed. */
     if (was != HOST_STOPPING || host->heard_at <= fleet->phase_at)
         accuse(fleet, host, why);
-    if (was == HOST_STOPPING && !fleet->blame->count)
+    if (was == HOST_STOPPING && (!fleet->blame->count || !host->is_accused))
         report_unreleased(fleet, host, why);
     if (was == HOST_ASKED || was == HOST_STOPPING)
         count_down(fleet, now);
@@ -278,15 +295,13 @@ static void on_busy(struct fleet *fleet, struct fleet_host *host, const json_t *
     free(who);
     free(address);
 
-    bool waits = hold_patience(fleet) > 0;
-    char *line =
-        waits ? xasprintf("%s: %s; waiting", fleet->job->hosts[host->index].name, host->problem)
-              : xasprintf("%s (--wait SECONDS queues for it)", host->problem);
-    if (waits)
-        fleet->io->say(fleet->io->context, line);
-    else
-        give_up(fleet, host, line, true, now);
-    free(line);
+    if (hold_patience(fleet)) {
+        say_waiting(fleet, host, host->problem);
+        return;
+    }
+    char *why = xasprintf("%s (--wait SECONDS queues for it)", host->problem);
+    give_up(fleet, host, why, true, now);
+    free(why);
 }
 
 static void on_stopped(struct fleet *fleet, struct fleet_host *host, const json_t *message,
@@ -309,6 +324,18 @@ static void on_stopped(struct fleet *fleet, struct fleet_host *host, const json_
     count_down(fleet, now);
 }
 
+/* The agent gave up on a coordinator that it could not hear. If all do, the fault is here. */
+static void on_unheard(struct fleet *fleet, const struct fleet_host *host)
+{
+    size_t elsewhere = 0;
+    if (fleet->atlas.hosts[host->index].is_here || ++fleet->unheard_by < 2)
+        return;
+    for (size_t i = 0; i < fleet->queue_length; i++)
+        elsewhere += !fleet->atlas.hosts[fleet->queue[i]->index].is_here;
+    if (fleet->unheard_by == elsewhere)
+        blame_this_end(fleet, "every host stopped hearing this machine at once");
+}
+
 bool fleet_message(struct fleet *fleet, int index, const json_t *message, int64_t now)
 {
     struct fleet_host *host = &fleet->hosts[index];
@@ -320,6 +347,8 @@ bool fleet_message(struct fleet *fleet, int index, const json_t *message, int64_
             accuse(fleet, host, why);
         else
             give_up(fleet, host, why, host->state == HOST_GREETING, now);
+        if (json_is_true(json_object_get(message, "unheard")))
+            on_unheard(fleet, host);
         free(why);
         return false;
     }
@@ -349,14 +378,15 @@ void fleet_beat(struct fleet *fleet, int64_t now)
     fleet->beat_at = now;
 }
 
-/* When all fall silent together, the one thing that they share is this end. */
-static bool is_cut_off(const struct fleet *fleet, int64_t now)
+/* When all fall silent together, the one thing that they share is this end. An agent on this
+ * machine is heard even then, so the test is also made without it. */
+static bool is_cut_off(const struct fleet *fleet, bool but_here, int64_t now)
 {
     size_t talking = 0;
     int64_t longest = 0, timeout = fleet->job->host_timeout;
     for (size_t i = 0; i < fleet->job->host_count; i++) {
         int64_t silence = now - fleet->hosts[i].heard_at;
-        if (!is_talking(&fleet->hosts[i]))
+        if (!is_talking(&fleet->hosts[i]) || (but_here && fleet->atlas.hosts[i].is_here))
             continue;
         if (silence < timeout / 2)
             return false;
@@ -410,10 +440,9 @@ void fleet_tick(struct fleet *fleet, int64_t now)
 {
     if (now - fleet->beat_at >= message_beat_interval(fleet->job->host_timeout))
         fleet_beat(fleet, now);
-    if (fleet->phase != FLEET_STOPPING && is_cut_off(fleet, now))
-        blame_add(fleet->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
-                  "every host fell silent at once, so none is blamed: look at this machine's "
-                  "network, or at what they all share");
+    if (fleet->phase != FLEET_STOPPING &&
+        (is_cut_off(fleet, false, now) || is_cut_off(fleet, true, now)))
+        blame_this_end(fleet, "every host, but for any on this machine, fell silent at once");
     bool abandon = fleet->blame->count && fleet->blame->faults[0].kind == FAULT_SELF;
     for (size_t i = 0; i < fleet->job->host_count; i++) {
         struct fleet_host *host = &fleet->hosts[i];

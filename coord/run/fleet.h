@@ -24,6 +24,7 @@ struct fleet {
     struct fleet_host **queue; /* those that answered, in the order in which holds are taken */
     size_t queue_length, asked;
     size_t outstanding; /* hosts for which this phase still waits */
+    size_t unheard_by;
     int64_t started_at, phase_at, greeted_at, beat_at;
 };
 

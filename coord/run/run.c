@@ -47,11 +47,13 @@ static void wind_down(struct run *run)
     epilogue_start(&run->epilogue, &run->team, in_haste, run->clock);
 }
 
-static void notice_failure(struct run *run)
+/* Agents that gave up during a suspension look like lost hosts, and their killed workers like lost
+ * peers. */
+static void excuse_hosts(struct run *run)
 {
-    run->failed_at = run->clock;
-    if (run->woke_at && run->clock - run->woke_at < 2 * SECOND &&
-        run->blame.faults[0].kind != FAULT_SELF)
+    enum fault_kind kind = run->blame.faults[0].kind;
+    if (run->woke_at && run->failed_at - run->woke_at < SECOND &&
+        (kind == FAULT_HOST || kind == FAULT_PEER))
         blame_add(&run->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
                   "muster itself was suspended for %.0f s, so the agents ended the run; no host is "
                   "blamed (--host-timeout sets their patience)",
@@ -65,10 +67,12 @@ static bool has_ended(struct run *run)
         return true;
     if (!run->blame.count)
         return false;
-    if (!run->failed_at)
-        notice_failure(run);
+    run->failed_at = run->failed_at ?: run->clock;
     bool all_in = team_is_idle(&run->team) && !run->fleet.outstanding;
-    return all_in || run->clock - run->failed_at >= SETTLE_TIME;
+    if (!all_in && run->clock - run->failed_at < SETTLE_TIME)
+        return false;
+    excuse_hosts(run);
+    return true;
 }
 
 static void advance(struct run *run)
@@ -167,4 +171,9 @@ void run_abort(struct run *run, const char *why, int64_t now)
 bool run_is_over(const struct run *run)
 {
     return run->is_over;
+}
+
+const char *run_phase(const struct run *run)
+{
+    return run->blame.is_late ? "stop" : run->blame.phase;
 }

@@ -29,3 +29,6 @@ void run_abort(struct run *run, const char *why, int64_t now);
 /* Once true, every connection is closed and the record's status is set: error, interrupted, or
  * passed for a run that got to its end and has yet to be judged. */
 bool run_is_over(const struct run *run);
+
+/* One word, as in the record's error. */
+const char *run_phase(const struct run *run);

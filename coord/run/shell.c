@@ -30,6 +30,7 @@ struct shell {
     uv_signal_t signals[3];
     uv_process_t private_agent;
     int signal;
+    int quiet_ticks; /* since the table last grew */
 };
 
 /* It lasts as long as the process, as its signal handlers do. */
@@ -105,7 +106,9 @@ static time_t io_time_of_day(void *context)
 
 static void io_show(void *context, enum news news)
 {
-    report_show(((struct shell *)context)->report, news);
+    struct shell *shell = context;
+    shell->quiet_ticks = 0;
+    report_show(shell->report, news);
 }
 
 static void io_say(void *context, const char *line)
@@ -169,6 +172,17 @@ static void on_signal(uv_signal_t *handle, int signal)
     interrupt(handle->data, signal);
 }
 
+static void show_progress(struct shell *shell)
+{
+    enum { TICKS_A_SECOND = SECOND / RUN_TICK };
+    if (++shell->quiet_ticks % TICKS_A_SECOND || shell->quiet_ticks < 2 * TICKS_A_SECOND)
+        return;
+    char line[64];
+    snprintf(line, sizeof(line), "working (%s), %d s", run_phase(shell->run),
+             shell->quiet_ticks / TICKS_A_SECOND);
+    report_progress(shell->report, line);
+}
+
 static void on_tick(uv_timer_t *timer)
 {
     struct shell *shell = timer->data;
@@ -179,6 +193,7 @@ static void on_tick(uv_timer_t *timer)
     else if (failure)
         run_abort(shell->run, err.text, now());
     run_tick(shell->run, now());
+    show_progress(shell);
     /* The loop must not go back to sleep on a run that has just ended. */
     if (run_is_over(shell->run))
         uv_stop(shell->loop);

@@ -227,6 +227,7 @@ static void on_failed(struct team *team, struct worker *worker, const json_t *me
         fault.kind = FAULT_DEATH;
         blame_add(fleet->blame, fault, "%s, while %s", text, doing);
     } else if (other != UNKNOWN) {
+        fault.other = other;
         blame_add(fleet->blame, fault, "%s; that address is %s", text,
                   fleet->job->hosts[other].name);
     } else {

@@ -1,6 +1,7 @@
 #include "coord/run/watch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "proto/text.h"
 
@@ -36,16 +37,19 @@ static bool report_stopped(struct fleet *fleet, const struct worker *worker, int
 static bool report_dialing(struct fleet *fleet, const struct worker *worker, int64_t patience)
 {
     const struct sighting *seen = &worker->seen;
-    if (!seen->dialing[0] || seen->step == STEP_SURVEY || seen->at - seen->dialing_at < patience)
+    if (!worker->group || !seen->dialing[0] || seen->step == STEP_SURVEY ||
+        seen->at - seen->dialing_at < patience)
         return false;
-    int other = atlas_find_mentioned(&fleet->atlas, seen->dialing, worker->host);
+    struct fault fault = fault_of(FAULT_HANG, worker);
+    fault.other = atlas_find_mentioned(&fleet->atlas, seen->dialing, worker->host);
     /* A plugin may dial out for reasons of its own, and that alone stops nothing. */
-    if (other == UNKNOWN && patience)
+    if (fault.other == UNKNOWN && patience)
         return false;
-    blame_add(fleet->blame, fault_of(FAULT_HANG, worker),
+    blame_add(fleet->blame, fault,
               "cannot reach %s at %s: no answer (workers connect to each other on any port: open "
               "the firewall between the hosts, or choose another network with --net)",
-              other == UNKNOWN ? "a peer" : fleet->job->hosts[other].name, seen->dialing);
+              fault.other == UNKNOWN ? "a peer" : fleet->job->hosts[fault.other].name,
+              seen->dialing);
     return true;
 }
 
@@ -95,23 +99,35 @@ static void print_step(FILE *out, const struct record *record, const struct grou
     free(ranks);
 }
 
-/* The host that the others wait for, if those furthest behind are all on one. */
-static struct fault find_laggard(const struct group *group)
+/* The cpu backend does all its waiting inside the call. */
+static bool waits_on_peers(const struct record *record, enum step step)
+{
+    return steps[step].waits_on_peers ||
+           (step == STEP_ENQUEUE && strcmp(record->backend, "cpu") == 0);
+}
+
+/* The host that the others wait for, if those furthest behind are all on one. A rank that is itself
+ * waiting for others may only be a victim, and shows nothing unless they share its host. */
+static struct fault find_laggard(const struct record *record, const struct group *group)
 {
     struct fault fault = fault_at(FAULT_HANG, UNKNOWN, UNKNOWN);
-    int64_t least = INT64_MAX;
+    const struct worker *last = NULL;
+    bool one_host = true;
     for (size_t i = 0; i < group->count; i++) {
         const struct worker *worker = group->members[i];
-        if (!worker->group || worker->seen.progress > least)
+        one_host &= worker->host == group->members[0]->host;
+        if (!worker->group || (last && worker->seen.progress > last->seen.progress))
             continue;
-        if (worker->seen.progress < least) {
+        if (!last || worker->seen.progress < last->seen.progress) {
             fault = fault_of(FAULT_HANG, worker);
-            least = worker->seen.progress;
+            last = worker;
         } else {
             fault.rank = UNKNOWN;
             fault.host = fault.host == worker->host ? fault.host : UNKNOWN;
         }
     }
+    if (last && waits_on_peers(record, last->seen.step))
+        return fault_at(FAULT_HANG, one_host ? last->host : UNKNOWN, UNKNOWN);
     return fault;
 }
 
@@ -122,7 +138,7 @@ static void report_hang(struct fleet *fleet, const struct group *group, int64_t 
     for (enum step step = 0; step < STEP_COUNT; step++)
         print_step(out, fleet->record, group, step);
     char *positions = text_end(&builder);
-    blame_add(fleet->blame, find_laggard(group),
+    blame_add(fleet->blame, find_laggard(fleet->record, group),
               "hung: no progress in %.0f s (%s sets the limit)%s", seconds(deadline),
               group->work == WORK_SETUP ? "--setup-timeout" : "-T", positions);
     free(positions);
@@ -146,9 +162,13 @@ static void watch_group(struct fleet *fleet, struct group *group)
     for (size_t i = 0; i < group->count; i++)
         if (group->members[i]->group)
             group->failed |= report_stopped(fleet, group->members[i], stop_patience);
-    for (size_t i = 0; i < group->count && !group->failed; i++)
-        if (group->members[i]->group)
-            group->failed = report_dialing(fleet, group->members[i], dial_patience);
+    /* Once one has waited too long, all that are waiting are evidence of where the fault lies. */
+    size_t first = 0;
+    while (first < group->count && !group->failed)
+        group->failed = report_dialing(fleet, group->members[first++], dial_patience);
+    for (size_t i = 0; i < group->count && group->failed; i++)
+        if (i + 1 != first)
+            report_dialing(fleet, group->members[i], overdue ? 0 : 1);
     if (overdue && !group->failed) {
         report_hang(fleet, group, deadline);
         group->failed = true;

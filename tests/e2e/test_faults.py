@@ -22,7 +22,7 @@ def assert_blames(run, host, rank, *words):
     assert run.record["status"] == "error"
     assert (error["host"], error["rank"]) == (host, rank), run.stderr
     assert [line for line in run.stderr.splitlines() if line.startswith("muster: ")
-            and "last lines" not in line and not line.startswith("muster: warning")] == \
+            and "last lines" not in line and not line.endswith("]")] == \
         ["muster: " + error["message"]]
     for word in words:
         assert word in error["message"]
@@ -178,6 +178,13 @@ def test_a_blocked_stdout_does_not_stop_heartbeats(lab, agents):
     os.close(write_end)
 
 
+def test_a_crash_does_not_hide_a_lost_host(lab, agents, endless):
+    run = endless("--host-timeout 3")
+    agents[1].signal(signal.SIGSTOP)
+    os.kill(run.pids[0], signal.SIGKILL)
+    assert_blames(run, "127.0.0.3", None, "frozen")
+
+
 def test_a_suspended_coordinator_blames_no_host(lab, agents, endless):
     run = endless(IMPATIENT)
     run.signal(signal.SIGSTOP)
@@ -210,7 +217,7 @@ def test_an_absent_host_is_skipped_or_waited_for(lab):
     assert "127.0.0.2: left out" in run.stderr and "Caveat: 127.0.0.2: left out" in run.stdout
 
     run = lab.start(hosts, "--wait 100", QUICK)
-    time.sleep(0.7)
+    run.wait_for(lambda: "waiting" in run.stderr, "a first try")
     lab.agent(listen="127.0.0.2:%d" % agents[0].port)
     assert run.expect(0).record["sweeps"][0]["ranks"] == 3
 
@@ -243,8 +250,9 @@ def test_a_worker_that_cannot_be_killed_holds_back_its_device(lab, agents, endle
     if ctypes.CDLL(None).ptrace(ptrace_seize, pid, None, None):
         pytest.skip("ptrace is not allowed")
     try:
-        run.signal(signal.SIGINT)
-        stuck, = run.expect(130).findings("worker-stuck")
+        os.kill(pid, signal.SIGKILL)
+        assert_blames(run, "127.0.0.3", 3, "signal 9")
+        stuck, = run.findings("worker-stuck")
         assert stuck["hosts"] == ["127.0.0.3"] and "device 1 (pid %d)" % pid in stuck["message"]
         assert_blames(lab.start(lab.reach(agents, 2), QUICK), "127.0.0.3", None, "device 1 is held")
         lab.run(lab.reach(agents, 1), QUICK)

@@ -25,6 +25,14 @@ def test_a_cut_off_host_is_named_and_ends_its_own_workers(lab, network):
     lab.run(hosts, QUICK, prefix=net.inside())
 
 
+def test_a_coordinator_on_the_cut_off_host_does_not_blame_the_others(lab, network):
+    net = network(3)
+    _, hosts = start_agents(lab, net)
+    run = lab.start(hosts, ENDLESS, IMPATIENT, prefix=net.inside(0)).await_rows()
+    net.cut(0)
+    assert_blames(run, None, None, "this machine's network")
+
+
 def test_when_every_host_falls_silent_none_is_blamed(lab, network):
     net = network(2)
     agents, hosts = start_agents(lab, net)
@@ -42,7 +50,8 @@ def test_a_firewall_between_workers_names_both_hosts(lab, network, request, back
     net.filter(0, "ip saddr %s meta l4proto tcp %s" % (net.address(1), verdict))
     run = lab.start(hosts, IMPATIENT, "--net 198.18.0.0/24 all_reduce -g 1 --backend", backend,
                     prefix=net.inside())
-    assert_blames(run, net.address(1), 1)
+    assert_blames(run, net.address(0), None, "198.18.0.2: rank 1: ")
+    assert run.record["error"]["hosts"] == [net.address(0), net.address(1)]
     assert re.search(r"198\.18\.0\.1:\d+", run.stderr)
     assert re.search(r"(cannot reach|that address is) 198\.18\.0\.1\b", run.stderr)
 

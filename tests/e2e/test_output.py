@@ -176,6 +176,15 @@ def test_a_full_stdout_is_an_error(lab):
         assert "No space left" in lab.run(CPU, TINY, code=3, stdout=full).stderr
 
 
+def test_the_record_on_a_redirected_stdout_or_a_pipe_loses_nothing(lab):
+    run = lab.run(CPU, TINY, "--json /dev/stdout")
+    assert len(run.rows) == 4 and '"status": "passed"' in run.stdout
+    os.mkfifo(str(lab.folder / "pipe"))
+    run = lab.start(CPU, TINY, "--json pipe")
+    assert json.loads((lab.folder / "pipe").read_text())["status"] == "passed"
+    run.expect(0)
+
+
 def test_the_record_follows_a_link_and_keeps_the_mode(lab):
     (lab.folder / "real").write_text("previous")
     (lab.folder / "real").chmod(0o640)

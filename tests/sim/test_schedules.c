@@ -12,7 +12,7 @@
 
 struct trial;
 
-enum outcome { PASSES, BLAMES_VICTIM, BLAMES_NO_ONE, IS_INTERRUPTED, VANISHES };
+enum outcome { PASSES, BLAMES_VICTIM, BLAMES_PAIR, BLAMES_NO_ONE, IS_INTERRUPTED, VANISHES };
 
 struct mishap {
     const char *name;
@@ -102,7 +102,7 @@ static const struct mishap mishaps[] = {
     {"a worker reports an error", BLAMES_VICTIM, 1, "an error of its own", CONDUCT_ERROR, NULL},
     {"a worker is stopped", BLAMES_VICTIM, 10, "was stopped", CONDUCT_STOP, NULL},
     {"a worker hangs", BLAMES_VICTIM, 16, "calling the collective", CONDUCT_HANG, NULL},
-    {"a firewall is between workers", BLAMES_VICTIM, 10, "cannot reach gpu", CONDUCT_DIAL, NULL},
+    {"a firewall is between workers", BLAMES_PAIR, 10, "cannot reach gpu", CONDUCT_DIAL, NULL},
     {"a worker cannot be killed", BLAMES_VICTIM, 19, "hung", CONDUCT_UNKILLABLE, NULL},
     {"a host is cut off", BLAMES_VICTIM, 10, "down, frozen or cut off", CONDUCT_OBEY, cut_host},
     {"a host is late", PASSES, 60, NULL, CONDUCT_OBEY, delay_host},
@@ -228,6 +228,10 @@ static void require_outcome(const struct trial *trial)
     if (mishap->outcome == BLAMES_VICTIM)
         REQUIRE(trial,
                 error->hosts.count == 1 && trial->coordinator->hosts[error->host] == trial->victim);
+    if (mishap->outcome == BLAMES_PAIR)
+        REQUIRE(trial, error->hosts.count == 2 &&
+                           trial->coordinator->hosts[error->host]->index ==
+                               (trial->victim->index + 1) % trial->world.host_count);
     if (mishap->conduct == CONDUCT_CRASH)
         REQUIRE(trial, json_array_size(error->log) == 1);
     if (mishap->conduct == CONDUCT_UNKILLABLE)

@@ -121,11 +121,12 @@ static void on_told(struct world *world, void *subject)
     }
     worker->conduct = world->on_order ? world->on_order(world, worker, verb) : CONDUCT_OBEY;
     if (worker->conduct == CONDUCT_CRASH) {
-        /* Its sockets close well before the driver lets it exit. */
+        /* Its sockets close well before the driver lets it exit, and its peers may notice first. */
         json_t *last_words = json_pack("[s]", "about to crash");
         crew_worker_wrote(worker->handle, true, last_words, 20, world->now);
         json_decref(last_words);
-        crew_worker_hung_up(worker->handle);
+        if (world_random(world, 2))
+            crew_worker_dying(worker->handle, 0, SIGSEGV);
         die(worker);
         world_after(world, world_random(world, world_random(world, 4) ? MILLISECOND : 2 * SECOND),
                     on_exited, worker);

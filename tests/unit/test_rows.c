@@ -145,6 +145,9 @@ static void test_deadlines_scale_with_the_operation(void **state)
     assert_true(allowed_seconds(large, slow, large, 20) > 20 * slow);
     /* On a fast network a hang is not waited out for as long. */
     assert_true(allowed_seconds(large, 0.04, large, 20) < 10);
+    struct beacon beacon = {0};
+    rank_allow(&(struct rank){.beacon = &beacon, .probed_rate = 20e9}, large, 1);
+    assert_true(beacon.allowance < 60 * SECOND);
 }
 
 int main(void)
