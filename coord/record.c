@@ -139,12 +139,21 @@ void record_add_finding(struct record *record, const char *id, enum severity sev
                                     .evidence = text_clean(evidence ?: ""),
                                     .fix = text_clean(fix ?: "")};
     }
-    struct host_list *hosts = &finding->hosts;
-    for (size_t i = hosts->count; i-- > 0;)
-        if (hosts->indices[i] == host)
-            return;
-    if (host != UNKNOWN)
-        *APPEND(hosts->indices, hosts->count) = host;
+    record_list_host(&finding->hosts, host);
+}
+
+/* Hosts come nearly in order, so the search is from the end. */
+void record_list_host(struct host_list *hosts, int host)
+{
+    size_t place = hosts->count;
+    while (place && hosts->indices[place - 1] > host)
+        place--;
+    if (host == UNKNOWN || (place && hosts->indices[place - 1] == host))
+        return;
+    *APPEND(hosts->indices, hosts->count) = host;
+    memmove(&hosts->indices[place + 1], &hosts->indices[place],
+            (hosts->count - 1 - place) * sizeof(int));
+    hosts->indices[place] = host;
 }
 
 char *record_name_hosts(const struct record *record, const struct host_list *hosts, size_t most)

@@ -154,5 +154,8 @@ double record_avg_busbw(const struct sweep *sweep);
 void record_add_finding(struct record *record, const char *id, enum severity severity, int host,
                         const char *message, const char *evidence, const char *fix);
 
+/* Keeps the list in order and free of repeats. UNKNOWN is not listed. */
+void record_list_host(struct host_list *hosts, int host);
+
 /* "a, b and 30 more", naming at most so many. The caller frees it. */
 char *record_name_hosts(const struct record *record, const struct host_list *hosts, size_t most);

@@ -93,6 +93,7 @@ void judge_record(struct record *record)
         if (record->sweeps[i].row_count)
             judge_sweep(record, &record->sweeps[i]);
     if (record->job->diagnose) {
+        host_rules_judge(record);
         log_rules_judge(record);
     }
     verdict_judge(record);

@@ -218,7 +218,9 @@ static void finish_benchmark(struct report *report, FILE *out)
 static void finish_with_findings(struct report *report, FILE *out)
 {
     const struct record *record = report->record;
-    if (report->kind == REPORT_EXPLANATION) {
+    if (report->kind == REPORT_HOSTS) {
+        hosts_table_print(out, record);
+    } else {
         explain_print(out, record);
         transport_print(out, record);
         verdict_text_print(out, record);

@@ -76,18 +76,6 @@ static int compare_ints(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
-void blame_sort_hosts(struct host_list *hosts)
-{
-    if (!hosts->count)
-        return;
-    qsort(hosts->indices, hosts->count, sizeof(int), compare_ints);
-    size_t kept = 1;
-    for (size_t i = 1; i < hosts->count; i++)
-        if (hosts->indices[i] != hosts->indices[kept - 1])
-            hosts->indices[kept++] = hosts->indices[i];
-    hosts->count = kept;
-}
-
 char *blame_name_ranks(int *ranks, size_t count)
 {
     struct text_builder names;
@@ -118,12 +106,10 @@ static void print_line(FILE *out, const struct blame *blame, const struct record
     size_t rank_count = 0;
     for (size_t i = 0; i < json_array_size(members); i++) {
         const struct fault *fault = &blame->faults[json_integer_value(json_array_get(members, i))];
-        if (fault->host != UNKNOWN)
-            *APPEND(hosts.indices, hosts.count) = fault->host;
+        record_list_host(&hosts, fault->host);
         if (fault->rank != UNKNOWN)
             *APPEND(ranks, rank_count) = fault->rank;
     }
-    blame_sort_hosts(&hosts);
     if (hosts.count) {
         char *names = record_name_hosts(
             record, &hosts, blame->faults[0].kind == FAULT_HOST ? SIZE_MAX : MOST_NAMES);
@@ -172,15 +158,12 @@ void blame_conclude(const struct blame *blame, struct record *record)
             json_object_set_new(by_message, fault->message, json_array());
         json_array_append_new(json_object_get(by_message, fault->message),
                               json_integer((json_int_t)i));
-        if (fault->host != UNKNOWN)
-            *APPEND(error->hosts.indices, error->hosts.count) = fault->host;
-        if (fault->other != UNKNOWN)
-            *APPEND(error->hosts.indices, error->hosts.count) = fault->other;
+        record_list_host(&error->hosts, fault->host);
+        record_list_host(&error->hosts, fault->other);
     }
     error->host = prime_suspect(blame);
     if (error->host != first->host)
         error->rank = UNKNOWN;
-    blame_sort_hosts(&error->hosts);
 
     struct text_builder lines;
     FILE *out = text_begin(&lines);

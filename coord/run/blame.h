@@ -48,6 +48,3 @@ void blame_free(struct blame *blame);
 
 /* "rank 3", or "ranks 0-3, 8" for ranks in any order, which it sorts. The caller frees it. */
 char *blame_name_ranks(int *ranks, size_t count);
-
-/* Sorts the hosts, and drops repeats. */
-void blame_sort_hosts(struct host_list *hosts);

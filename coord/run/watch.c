@@ -83,12 +83,11 @@ static void print_step(FILE *out, const struct record *record, const struct grou
         const struct worker *worker = group->members[i];
         if ((worker->group ? worker->seen.step : STEP_IDLE) != step)
             continue;
-        *APPEND(hosts.indices, hosts.count) = worker->host;
+        record_list_host(&hosts, worker->host);
         if (worker->rank != UNKNOWN)
             *APPEND(ranks, rank_count) = worker->rank;
     }
     if (hosts.count) {
-        blame_sort_hosts(&hosts);
         char *where = record_name_hosts(record, &hosts, 4);
         char *who = rank_count ? blame_name_ranks(ranks, rank_count) : xstrdup("a worker");
         fprintf(out, "; %s on %s: %s", who, where, step == STEP_IDLE ? "done" : steps[step].doing);

@@ -135,7 +135,7 @@ def test_logs_are_saved_on_the_coordinators_side(lab, gpus):
 
 def test_a_hosts_text_cannot_drive_the_terminal(lab, gpus):
     agent = lab.agent("--name", "a\x1b[2Jb", env=dict(gpus, STANDIN_FAULT="garble;crash,bytes=64"))
-    run = lab.run(lab.reach([agent], 2), TINY, code=3)
+    run = lab.run(lab.reach([agent], 2), "-x NCCL_DEBUG=INFO", TINY, code=3)
     assert "\\x1b" in run.stdout and "\\x1b" in run.stderr
     assert not re.search("[^\n -~]", run.stdout + run.stderr + agent.stderr)
     assert run.record["hosts"][0]["agent_name"] == "a\\x1b[2Jb"
@@ -144,7 +144,7 @@ def test_a_hosts_text_cannot_drive_the_terminal(lab, gpus):
 def test_a_flood_of_log_lines_is_bounded_and_reported(lab, gpus):
     agent = lab.agent(env=dict(gpus, STANDIN_FAULT="flood,lines=1200000,nth=1"))
     with open(os.devnull, "w") as nowhere:
-        run = lab.run(lab.reach([agent], 1), TINY, stdout=nowhere)
+        run = lab.run(lab.reach([agent], 1), "-x NCCL_DEBUG=INFO", TINY, stdout=nowhere)
     assert run.findings("log-dropped")
     with open("/proc/%d/status" % agent.pid) as status:
         peak = int(re.search(r"VmHWM:\s+(\d+)", status.read()).group(1))

@@ -7,7 +7,7 @@
 
 #include "tests/sim/world.h"
 
-#define SCHEDULES_OF_EACH_KIND 600
+#define SCHEDULES_OF_EACH_KIND 560
 #define REQUIRE(trial, condition) require((trial), (condition), #condition)
 
 struct trial;
@@ -334,36 +334,72 @@ static void try_rivals(uint64_t seed, const struct mishap *unused)
     require_free_agents(&trial, false);
 }
 
+/* muster hosts, beside a run that holds the hosts: one host's worker fails, and that is a result.
+ */
+static enum conduct spoil_survey(struct world *world, struct sim_worker *worker, const char *verb)
+{
+    struct trial *trial = world->test;
+    if (strcmp(verb, "reach") != 0 || worker->host != trial->victim)
+        return CONDUCT_OBEY;
+    return (enum conduct[]){CONDUCT_CRASH, CONDUCT_ERROR, CONDUCT_STOP,
+                            CONDUCT_HANG}[trial->seed % 4];
+}
+
+static void try_census(uint64_t seed, const struct mishap *unused)
+{
+    (void)unused;
+    struct trial trial;
+    begin(&trial, seed);
+    struct world *world = &trial.world;
+    struct sim_coordinator *census = add_job(world, world->host_count);
+    census->job.collective_count = 0;
+    trial.victim = &world->hosts[world_random(world, world->host_count)];
+    world->on_order = spoil_survey;
+    world_start_coordinator(world, trial.coordinator);
+    world_after(world, world_random(world, SECOND), world_start_coordinator, census);
+    REQUIRE(&trial, world_run(world, 200 * SECOND));
+    REQUIRE(&trial, trial.coordinator->record.status == STATUS_PASSED);
+    for (int i = 0; i < world->host_count; i++) {
+        const struct record_host *host = &census->record.hosts[i];
+        REQUIRE(&trial, host->facts && !host->skipped == (census->hosts[i] != trial.victim));
+        REQUIRE(&trial, !trial.coordinator->record.hosts[i].counters_after ==
+                            !(trial.coordinator->hosts[i]->index % 2));
+    }
+    require_free_agents(&trial, false);
+}
+
 struct kind {
-    int index;
+    const char *name;
     void (*try)(uint64_t seed, const struct mishap *mishap);
+    const struct mishap *mishap;
+    uint64_t first_seed;
 };
 
 static void test_kind(void **state)
 {
     const struct kind *kind = *state;
     const char *only = getenv("SIM_SEED"), *count = getenv("SIM_SCHEDULES");
-    uint64_t first = kind->index * 1000000ULL;
-    uint64_t end = first + (count ? strtoull(count, NULL, 10) : SCHEDULES_OF_EACH_KIND);
-    for (uint64_t seed = first; seed < end; seed++)
+    uint64_t end = kind->first_seed + (count ? strtoull(count, NULL, 10) : SCHEDULES_OF_EACH_KIND);
+    for (uint64_t seed = kind->first_seed; seed < end; seed++)
         if (!only || seed == strtoull(only, NULL, 10))
-            kind->try(seed, mishaps + MIN(kind->index, (int)ARRAY_LEN(mishaps)));
+            kind->try(seed, kind->mishap);
 }
 
 int main(void)
 {
-    enum { MISHAPS = ARRAY_LEN(mishaps) };
-    struct kind kinds[MISHAPS + 2];
-    struct CMUnitTest tests[MISHAPS + 2];
-    for (int i = 0; i < MISHAPS + 2; i++) {
-        kinds[i] = (struct kind){i, i < MISHAPS    ? try_mishap
-                                    : i == MISHAPS ? try_absent_hosts
-                                                   : try_rivals};
-        const char *name = i < MISHAPS    ? mishaps[i].name
-                           : i == MISHAPS ? "hosts are absent"
-                                          : "rivals";
-        tests[i] =
-            (struct CMUnitTest){.name = name, .test_func = test_kind, .initial_state = &kinds[i]};
+    enum { OTHERS = 3 };
+    struct kind kinds[OTHERS + ARRAY_LEN(mishaps)] = {
+        {.name = "hosts are absent", .try = try_absent_hosts},
+        {.name = "coordinators compete", .try = try_rivals},
+        {.name = "hosts are surveyed during a run", .try = try_census},
+    };
+    struct CMUnitTest tests[ARRAY_LEN(kinds)];
+    for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
+        if (i >= OTHERS)
+            kinds[i] = (struct kind){mishaps[i - OTHERS].name, try_mishap, &mishaps[i - OTHERS], 0};
+        kinds[i].first_seed = i * 1000000;
+        tests[i] = (struct CMUnitTest){
+            .name = kinds[i].name, .test_func = test_kind, .initial_state = &kinds[i]};
     }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

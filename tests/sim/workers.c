@@ -64,6 +64,12 @@ static void on_exited(struct world *world, void *subject)
 
 static json_t *results_of(struct sim_worker *worker, const char *verb)
 {
+    /* Every other host has RDMA counters, to be read again at the end. */
+    if (strcmp(verb, "survey") == 0)
+        return json_pack(worker->host->index % 2 ? "{s:{s:{s:{}}}}" : "{s:{}}", "facts", "counters",
+                         "port");
+    if (strcmp(verb, "counters") == 0 || strcmp(verb, "reach") == 0)
+        return json_pack("{s:{}}", "counters");
     if (strcmp(verb, "load") == 0)
         return json_pack("{s:s, s:i, s:i}", "backend", "nccl", "devices", worker->host->gpus,
                          "ranks_per_id", 4);
@@ -132,8 +138,8 @@ static void on_told(struct world *world, void *subject)
                     on_exited, worker);
     } else if (worker->conduct == CONDUCT_ERROR) {
         fail(worker, "an error of its own", false);
-    } else if (strstr("load open id", verb)) {
-        world_after(world, world_random(world, 300 * MILLISECOND), on_finished, worker);
+    } else if (strstr("survey counters reach load open id", verb)) {
+        world_after(world, world_random(world, 200 * MILLISECOND), on_finished, worker);
     } else if (worker->conduct == CONDUCT_OBEY) {
         join(world, worker);
     }
