@@ -52,12 +52,14 @@ static void wind_down(struct run *run)
 static void excuse_hosts(struct run *run)
 {
     enum fault_kind kind = run->blame.faults[0].kind;
-    if (run->woke_at && run->failed_at - run->woke_at < SECOND &&
-        (kind == FAULT_HOST || kind == FAULT_PEER))
-        blame_add(&run->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
-                  "muster itself was suspended for %.0f s, so the agents ended the run; no host is "
-                  "blamed (--host-timeout sets their patience)",
-                  (double)run->suspension / SECOND);
+    bool could_follow = kind == FAULT_HOST || kind == FAULT_PEER || run->fleet.unheard_by;
+    if (!run->woke_at || run->failed_at - run->woke_at >= SECOND || !could_follow)
+        return;
+    blame_free(&run->blame);
+    blame_add(&run->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
+              "muster itself was suspended for %.0f s, so the agents ended the run; no host is "
+              "blamed (--host-timeout sets their patience)",
+              (double)run->suspension / SECOND);
 }
 
 static bool has_ended(struct run *run)
