@@ -24,7 +24,7 @@ static int64_t gpu_rules_most_links_up(const struct inspection *in)
 
 void gpu_rules_count(const struct inspection *in)
 {
-    census_add(in->census, "has GPUs", in->hardware.gpus ? "yes" : "no");
+    headcount_add(in->headcount, "has GPUs", in->hardware.gpus ? "yes" : "no");
     inspection_count(in, inspection_same_model(in, "GPUs"), in->hardware.gpus);
     inspection_count(in, inspection_alike(in, "NVLinks"), gpu_rules_most_links_up(in));
 }
@@ -53,7 +53,8 @@ static bool gpu_rules_broken(const struct inspection *in)
     if (broken.count)
         inspection_report(in, "fewer-gpus", WEIGHT_FAULT, why,
                           "look for Xid lines in dmesg, and power-cycle the host",
-                          "cannot reach %s", broken.text);
+                          "has lost %d GPU%s: %s", broken.count, text_plural(broken.count),
+                          broken.text);
     return broken.count;
 }
 
@@ -78,7 +79,7 @@ static void gpu_rules_fewer(const struct inspection *in)
         inspection_report(in, "fewer-gpus", in->size >= usual ? WEIGHT_FAULT : WEIGHT_DOUBT, NULL,
                           fix, "has %d GPU%s, where others have %lld%s%s", gpus, text_plural(gpus),
                           (long long)usual, lost.count ? "; the driver lacks " : "", lost.text);
-    else if (!gpus && strcmp(census_usual(in->census, "has GPUs"), "yes") == 0)
+    else if (!gpus && strcmp(headcount_usual(in->headcount, "has GPUs"), "yes") == 0)
         inspection_report(in, "fewer-gpus", WEIGHT_FAULT, nvml_error, fix,
                           "has no GPU, where others have some");
     else if (lost.count)

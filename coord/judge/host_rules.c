@@ -1,4 +1,4 @@
-/* Takes a census of the hosts, and then holds each to the rules. Those that are about the fleet
+/* Counts what the hosts have, and then holds each to the rules. Those that are about the fleet
  * rather than a device are here. */
 #include "coord/judge/host_rules.h"
 
@@ -26,13 +26,13 @@ static void host_rules_count_version(const struct inspection *in, const char *wh
                                      const char *topic, const char *version)
 {
     (void)what;
-    census_add(in->census, topic, version);
+    headcount_add(in->headcount, topic, version);
 }
 
 static void host_rules_judge_version(const struct inspection *in, const char *what,
                                      const char *topic, const char *version)
 {
-    const char *usual = census_usual(in->census, topic);
+    const char *usual = headcount_usual(in->headcount, topic);
     if (*version && strcmp(version, usual) != 0)
         inspection_report(in, "version-mismatch", WEIGHT_DOUBT, NULL,
                           "install the same version on every host",
@@ -117,9 +117,9 @@ static void host_rules_reach(struct inspection *in)
 void host_rules_judge(struct record *record)
 {
     size_t count = record->job->host_count, present = 0;
-    struct census census = census_new();
+    struct headcount headcount = headcount_new();
     struct inspection in = {.record = record,
-                            .census = &census,
+                            .headcount = &headcount,
                             .is_survey = record->job->collective_count == 0,
                             .uses_gpus = strcmp(record->backend, "cpu") != 0,
                             .uuids = json_object()};
@@ -148,5 +148,5 @@ void host_rules_judge(struct record *record)
     }
     host_rules_reach(&in);
     json_decref(in.uuids);
-    census_free(&census);
+    headcount_free(&headcount);
 }

@@ -53,12 +53,12 @@ void inspection_count(const struct inspection *in, struct topic topic, int64_t n
 {
     char value[24];
     snprintf(value, sizeof(value), "%lld", (long long)number);
-    census_add(in->census, topic.text, value);
+    headcount_add(in->headcount, topic.text, value);
 }
 
 int64_t inspection_usual(const struct inspection *in, struct topic topic)
 {
-    return strtoll(census_usual(in->census, topic.text), NULL, 10);
+    return strtoll(headcount_usual(in->headcount, topic.text), NULL, 10);
 }
 
 void inspection_list(struct listing *listing, const char *format, ...)

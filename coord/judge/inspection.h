@@ -1,12 +1,12 @@
 /* One host under the host rules: what they may look at, and how they report. */
 #pragma once
 
-#include "coord/judge/census.h"
 #include "coord/judge/hardware.h"
+#include "coord/judge/headcount.h"
 
 struct inspection {
     struct record *record;
-    struct census *census;
+    struct headcount *headcount;
     bool is_survey;    /* `muster hosts`, not a benchmark */
     bool uses_gpus;    /* false on the cpu backend */
     bool uses_network; /* false in a benchmark on one host */
@@ -39,7 +39,7 @@ struct topic {
     char text[320];
 };
 
-/* A topic of the census for hosts with this one's model of GPU, and for those that are alike in
+/* A topic of the headcount for hosts with this one's model of GPU, and for those that are alike in
  * size too: a host with 7 GPUs is like one with 8, and a host with 4 is another kind of machine. */
 struct topic inspection_same_model(const struct inspection *in, const char *what);
 struct topic inspection_alike(const struct inspection *in, const char *what);

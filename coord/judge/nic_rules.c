@@ -14,11 +14,11 @@
 /* Gb/s of one lane after line coding, by generation. */
 static const double lane_gbps[] = {0, 2, 4, 7.88, 15.75, 31.5, 60.5, 121};
 
-static struct topic nic_rules_port_topic(const struct inspection *in,
+static struct topic nic_rules_port_topic(const struct inspection *in, const char *what,
                                          const struct hardware_nic *nic)
 {
     struct error port;
-    error_format(&port, "state of %s:%d", nic->name, nic->port);
+    error_format(&port, "%s of %s:%d", what, nic->name, nic->port);
     return inspection_alike(in, port.text);
 }
 
@@ -30,9 +30,12 @@ void nic_rules_count(const struct inspection *in)
     inspection_count(in, inspection_alike(in, "NICs"), hardware->active_nics);
     if (hardware->best_gbps > 0)
         inspection_count(in, inspection_alike(in, "Mb/s"), llround(hardware->best_gbps * 1000));
-    for (int i = 0; i < hardware->nic_count; i++)
-        inspection_count(in, nic_rules_port_topic(in, &hardware->nics[i]),
-                         hardware->nics[i].active);
+    for (int i = 0; i < hardware->nic_count; i++) {
+        const struct hardware_nic *nic = &hardware->nics[i];
+        inspection_count(in, nic_rules_port_topic(in, "state", nic), nic->active);
+        if (nic->gbps > 0)
+            inspection_count(in, nic_rules_port_topic(in, "Mb/s", nic), llround(nic->gbps * 1000));
+    }
 }
 
 /* Most hosts may each lack a different port, so that the usual count is itself short. */
@@ -44,12 +47,12 @@ static void nic_rules_missing(const struct inspection *in)
     struct listing down = {0};
     for (int i = 0; i < hardware->nic_count; i++) {
         const struct hardware_nic *nic = &hardware->nics[i];
-        if (!nic->active && inspection_usual(in, nic_rules_port_topic(in, nic)))
+        if (!nic->active && inspection_usual(in, nic_rules_port_topic(in, "state", nic)))
             inspection_list(&down, "%s:%d is %s", nic->name, nic->port,
                             message_text(nic->facts, "state"));
     }
     if (down.count) {
-        int64_t most = strtoll(census_highest(in->census, topic.text), NULL, 10);
+        int64_t most = strtoll(headcount_highest(in->headcount, topic.text), NULL, 10);
         expected = MAX(expected, MIN(most, hardware->active_nics + down.count));
     }
     if (hardware->active_nics < expected)
@@ -70,7 +73,7 @@ static void nic_rules_unusable(const struct inspection *in)
         if (nic->active && json_is_true(json_object_get(nic->facts, "no_access")))
             inspection_list(&forbidden, "%s", nic->name);
         if (strcmp(message_text(nic->facts, "state"), "init") == 0 &&
-            !inspection_usual(in, nic_rules_port_topic(in, nic)))
+            !inspection_usual(in, nic_rules_port_topic(in, "state", nic)))
             inspection_list(&unmanaged, "%s:%d", nic->name, nic->port);
     }
     /* A job on part of a host is rightly given only part of its NICs. */
@@ -88,18 +91,31 @@ static void nic_rules_unusable(const struct inspection *in)
                           "no subnet manager has brought up %s", unmanaged.text);
 }
 
+/* A storage NIC can pass for a compute NIC. Its lower rate is then the same on the other hosts. */
+static bool nic_rules_is_slow_by_design(const struct inspection *in, const struct hardware_nic *nic)
+{
+    struct topic topic = nic_rules_port_topic(in, "Mb/s", nic);
+    if (headcount_total(in->headcount, topic.text) < 2)
+        return nic->gbps < in->hardware.best_gbps &&
+               !json_is_true(json_object_get(nic->facts, "near_gpu"));
+    return llround(nic->gbps * 1000) >= inspection_usual(in, topic);
+}
+
 static void nic_rules_rate(const struct inspection *in)
 {
     double usual = (double)inspection_usual(in, inspection_alike(in, "Mb/s")) / 1000;
     double expected = MAX(in->hardware.best_gbps, usual);
     struct listing slow = {0};
+    bool is_fault = false;
     for (int i = 0; i < in->hardware.nic_count; i++) {
         const struct hardware_nic *nic = &in->hardware.nics[i];
-        if (nic->gbps > 0 && nic->gbps < expected * 0.99)
-            inspection_list(&slow, "%s:%d at %g", nic->name, nic->port, nic->gbps);
+        if (nic->gbps <= 0 || nic->gbps >= expected * 0.99)
+            continue;
+        inspection_list(&slow, "%s:%d at %g", nic->name, nic->port, nic->gbps);
+        is_fault |= !nic_rules_is_slow_by_design(in, nic);
     }
     if (slow.count)
-        inspection_report(in, "link-rate", WEIGHT_FAULT, NULL,
+        inspection_report(in, "link-rate", is_fault ? WEIGHT_FAULT : WEIGHT_REMARK, NULL,
                           "reseat or replace the cable, and check the speed of the switch's port",
                           "runs %s Gb/s, where other compute NICs run at %g", slow.text, expected);
 }

@@ -11,7 +11,7 @@ standins:
 	@echo 'No stand-in GPU libraries are built: they need the CUDA Toolkit and nccl.h' >&2
 else
 STANDIN_LIBRARIES := $(STANDIN)/libcuda.so.1 $(STANDIN)/libnccl.so.2
-standins: $(STANDIN_LIBRARIES) $(BUILD)/standin-probe
+standins: $(STANDIN_LIBRARIES) $(STANDIN)/libnvidia-ml.so.1 $(BUILD)/standin-probe
 
 STANDIN_OBJECTS := $(call objects,$(STANDIN_CUDA_SOURCES) $(STANDIN_NCCL_SOURCES) \
 	tests/standin/probe/probe.c)
@@ -28,6 +28,10 @@ $(STANDIN)/libnccl.so.2: tests/standin/nccl/exports.map \
 		$(call objects,$(STANDIN_NCCL_SOURCES) $(COMM_SOURCES)) $(BUILD)/lib/libproto.a \
 		$(STANDIN)/libcuda.so.1
 	$(STANDIN_LINK) -Wl,--version-script,$^ -lm -o $@
+
+$(STANDIN)/libnvidia-ml.so.1: $(call objects,tests/standin/nvml/nvml.c) $(BUILD)/lib/libproto.a \
+		$(STANDIN)/libcuda.so.1
+	$(STANDIN_LINK) $^ -o $@
 
 $(BUILD)/standin-probe: $(call objects,tests/standin/probe/probe.c) $(STANDIN_LIBRARIES)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ -ldl -o $@

@@ -1,0 +1,275 @@
+/* The host rules and the table of hosts, on fleets built in memory. */
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+
+#include "coord/judge/host_rules.h"
+#include "coord/report/host_names.h"
+#include "coord/report/hosts_table.h"
+#include "proto/text.h"
+#include "tests/unit/typed.h"
+
+static struct record record;
+static char *printed;
+
+static json_t *healthy_facts(int gpus)
+{
+    json_t *facts = json_pack("{s:s, s:i, s:{s:i, s:i}, s:[], s:[], s:i, s:i, s:{s:{s:i, s:n}}}",
+                              "driver", "550.54.15", "cuda", 12040, "nccl", "version", 22809,
+                              "cuda", 12090, "gpus", "rdma", "memlock", -1, "shm_free", 1 << 30,
+                              "counters", "mlx5_0:1", "symbol_error", 5, "link_downed");
+    for (int i = 0; i < gpus; i++) {
+        char name[32];
+        snprintf(name, sizeof(name), "mlx5_%d", i);
+        json_array_append_new(
+            json_object_get(facts, "gpus"),
+            json_pack("{s:s, s:i, s:i}", "name", "NVIDIA A100", "nvlinks", 12, "nvlinks_up", 12));
+        json_array_append_new(json_object_get(facts, "rdma"),
+                              json_pack("{s:s, s:i, s:s, s:i, s:s, s:b}", "name", name, "port", 1,
+                                        "state", "active", "gbps", 200, "layer", "InfiniBand",
+                                        "near_gpu", true));
+    }
+    return facts;
+}
+
+static int release(void **state)
+{
+    (void)state;
+    if (record.job)
+        record_free(&record);
+    record.job = NULL;
+    free(printed);
+    printed = NULL;
+    return 0;
+}
+
+static void fleet(const char *line)
+{
+    release(NULL);
+    record_init(&record, typed_command(line, strstr(line, "hosts") ? CLI_HOSTS : CLI_RUN), 0);
+    record.status = STATUS_PASSED;
+    for (size_t i = 0; i < record.job->host_count; i++)
+        record.hosts[i].facts = healthy_facts(8);
+}
+
+static json_t *device(int host, const char *list, int index)
+{
+    return json_array_get(json_object_get(record.hosts[host].facts, list), index);
+}
+
+static void change(json_t *object, const char *members)
+{
+    json_t *parsed = json_loads(members, 0, NULL);
+    assert_int_equal(json_object_update(object, parsed), 0);
+    json_decref(parsed);
+}
+
+/* "id severity hosts; " for each finding. */
+static const char *judged(void)
+{
+    host_rules_judge(&record);
+    struct text_builder text;
+    FILE *out = text_begin(&text);
+    for (struct finding *f = record.findings; f < record.findings + record.finding_count; f++) {
+        char *names = host_names_fold(&record, &f->hosts);
+        fprintf(out, "%s %s %s; ", f->id, severity_names[f->severity], names);
+        free(names);
+    }
+    free(printed);
+    return printed = text_end(&text);
+}
+
+static const char *table(void)
+{
+    struct text_builder text;
+    hosts_table_print(text_begin(&text), &record);
+    free(printed);
+    return printed = text_end(&text);
+}
+
+static void the_odd_one_among_500_stands_out(void **state)
+{
+    (void)state;
+    fleet("muster hosts -H gpu[001-500]");
+    change(device(136, "rdma", 3), "{\"gbps\": 100}");
+    assert_string_equal(judged(), "link-rate error gpu137; ");
+    assert_contains(table(), "\ngpu[001-136,138-500]    499  ok       8 x A100");
+    assert_contains(printed, "\ngpu137                    1  unfit    8 x A100");
+    assert_contains(printed, "1 x 100G IB, 7 x 200G IB\n");
+    assert_null(strstr(strstr(printed, "gpu137"), "NVLinks"));
+}
+
+static void names_fold_into_what_reads_back_the_same(void **state)
+{
+    (void)state;
+    static const char *const rows[][2] = {
+        {"n10,n9,n8,login", "login,n[8-10]"},
+        {"n099,n100,n98", "n[98,099-100]"},
+        {"n9,n010,n", "n[9,010],n"},
+        {"r1n2.dc3,r1n1.dc3,r2n1.dc3", "r1n[1-2].dc3,r2n1.dc3"},
+        {"a1-ib,a2-ib,a3", "a3,a[1-2]-ib"},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        for (int column = 0; column < 2; column++) {
+            struct error line;
+            error_format(&line, "muster hosts -H %s", rows[i][column]);
+            fleet(line.text);
+            assert_contains(table(), rows[i][1]);
+        }
+    }
+}
+
+static void ports_down_everywhere_are_uncabled_but_not_those_down_here_and_there(void **state)
+{
+    (void)state;
+    fleet("muster hosts -H a,b,c");
+    for (int i = 0; i < 3; i++)
+        change(device(i, "rdma", 7), "{\"state\": \"down\"}");
+    assert_string_equal(judged(), "");
+    change(device(1, "rdma", 1), "{\"state\": \"down\"}");
+    change(device(2, "rdma", 2), "{\"state\": \"init\"}");
+    assert_string_equal(judged(), "missing-hca error b; missing-hca error c; ");
+}
+
+static void a_port_that_is_as_slow_on_every_host_is_only_noted(void **state)
+{
+    (void)state;
+    fleet("muster hosts -H a,b");
+    for (int i = 0; i < 2; i++)
+        change(device(i, "rdma", 7), "{\"gbps\": 100}");
+    assert_string_equal(judged(), "link-rate note a,b; ");
+    fleet("muster hosts -H a");
+    change(device(0, "rdma", 7), "{\"gbps\": 100}");
+    assert_string_equal(judged(), "link-rate error a; ");
+}
+
+static void a_smaller_machine_is_not_a_broken_one(void **state)
+{
+    (void)state;
+    fleet("muster hosts -H a,b,half,short");
+    json_decref(record.hosts[2].facts);
+    record.hosts[2].facts = healthy_facts(4);
+    json_array_remove(json_object_get(record.hosts[3].facts, "gpus"), 0);
+    assert_string_equal(judged(), "fewer-gpus warning half; fewer-gpus error short; ");
+}
+
+static void nvlinks_are_held_to_the_neighbours(void **state)
+{
+    (void)state;
+    fleet("muster hosts -H a,b");
+    for (int i = 0; i < 16; i++)
+        change(device(i / 8, "gpus", i % 8), "{\"nvlinks_up\": 0}");
+    assert_string_equal(judged(), "");
+    for (int i = 0; i < 16; i++)
+        change(device(i / 8, "gpus", i % 8),
+               i < 8 ? "{\"nvlinks_up\": 10}" : "{\"nvlinks_up\": 12}");
+    assert_string_equal(judged(), "nvlink-down error a; ");
+}
+
+static void severity_follows_the_command_and_its_outcome(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *line;
+        enum status status;
+        const char *findings;
+    } rows[] = {
+        {"muster hosts -H a,b", STATUS_PASSED,
+         "driver-too-old error b; shm-too-small warning b; memlock error b; "},
+        {"muster -H a,b -N 8 all_reduce", STATUS_ERROR,
+         "driver-too-old error b; shm-too-small warning b; memlock warning b; "},
+        {"muster -H a,b -N 8 all_reduce", STATUS_PASSED,
+         "driver-too-old note b; shm-too-small note b; memlock note b; "},
+        {"muster -H a,b --backend cpu all_reduce", STATUS_ERROR, ""},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        fleet(rows[i].line);
+        record.status = rows[i].status;
+        change(record.hosts[1].facts,
+               "{\"nccl\": {\"cuda\": 13000}, \"shm_free\": 67108864, \"memlock\": 65536}");
+        assert_string_equal(judged(), rows[i].findings);
+    }
+}
+
+static void only_counters_that_rose_are_reported(void **state)
+{
+    (void)state;
+    static const char *const rows[][3] = {
+        {"{\"symbol_error\": 5}", "", ""},
+        {"{\"symbol_error\": 1, \"link_downed\": 3}", "", ""},
+        {"{\"symbol_error\": 9}", "link-errors warning b; ", "b: mlx5_0:1 symbol_error +4"},
+        {"{\"packet_seq_err\": 3}", "link-errors note b; ", "packet_seq_err +3"},
+        {"{\"packet_seq_err\": 3000}", "link-errors warning b; ", "packet_seq_err +3000"},
+        {"{\"rx_prio3_pause\": 70000}", "link-errors note b; ", "rx_prio3_pause +70000"},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        fleet("muster -H a,b all_reduce");
+        record.hosts[1].counters_after =
+            json_pack("{s:o, s:{s:i}}", "mlx5_0:1", json_loads(rows[i][0], 0, NULL), "mlx5_1:1",
+                      "symbol_error", 1);
+        assert_string_equal(judged(), rows[i][1]);
+        if (record.finding_count)
+            assert_contains(record.findings[0].evidence, rows[i][2]);
+    }
+}
+
+static void a_failure_to_connect_is_laid_on_the_common_end(void **state)
+{
+    (void)state;
+    fleet("muster hosts -H a,b,deaf,mute");
+    for (int i = 0; i < 2; i++)
+        record.hosts[i].unreached = json_pack("{s:s, s:s}", "2", "timed out", "99", "");
+    record.hosts[3].unreached = json_pack("{s:s, s:s, s:s}", "0", "x", "1", "x", "2", "x");
+    assert_string_equal(judged(), "connect-failed error deaf; connect-failed error mute; ");
+}
+
+static void one_gpu_under_two_hosts_is_a_warning(void **state)
+{
+    (void)state;
+    fleet("muster -H a,b,c all_reduce");
+    for (int i = 0; i < 3; i++)
+        *APPEND(record.ranks, record.rank_count) =
+            (struct record_rank){.host = i, .uuid = xstrdup(i == 1 ? "GPU-1" : "GPU-0")};
+    assert_string_equal(judged(), "duplicate-gpu warning a,c; ");
+}
+
+static void facts_of_any_type_stay_harmless(void **state)
+{
+    (void)state;
+    static const char *const values[] = {
+        "null",  "\"\\u001b[2J\"", "9223372036854775807", "-9223372036854775808",
+        "1e308", "[[], 1]"};
+    static const char *const keys[] = {
+        "driver",   "cuda",       "nccl",      "gpus",      "rdma",       "memlock",
+        "shm_free", "counters",   "lost_gpus", "dead_gpus", "interfaces", "name",
+        "port",     "state",      "gbps",      "layer",     "pcie",       "gids",
+        "nvlinks",  "nvlinks_up", "processes", "error",     "twin"};
+    for (size_t i = 0; i < ARRAY_LEN(values) * ARRAY_LEN(keys); i++) {
+        fleet("muster hosts -H a,b");
+        json_t *targets[] = {device(1, "gpus", 0), device(1, "rdma", 0), record.hosts[1].facts};
+        for (size_t j = 0; j < ARRAY_LEN(targets); j++)
+            json_object_set_new(targets[j], keys[i / ARRAY_LEN(values)],
+                                json_loads(values[i % ARRAY_LEN(values)], JSON_DECODE_ANY, NULL));
+        judged();
+        assert_null(strchr(table(), '\033'));
+    }
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_teardown(name, release)
+    const struct CMUnitTest tests[] = {
+        TEST(the_odd_one_among_500_stands_out),
+        TEST(names_fold_into_what_reads_back_the_same),
+        TEST(ports_down_everywhere_are_uncabled_but_not_those_down_here_and_there),
+        TEST(a_port_that_is_as_slow_on_every_host_is_only_noted),
+        TEST(a_smaller_machine_is_not_a_broken_one),
+        TEST(nvlinks_are_held_to_the_neighbours),
+        TEST(severity_follows_the_command_and_its_outcome),
+        TEST(only_counters_that_rose_are_reported),
+        TEST(a_failure_to_connect_is_laid_on_the_common_end),
+        TEST(one_gpu_under_two_hosts_is_a_warning),
+        TEST(facts_of_any_type_stay_harmless),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
