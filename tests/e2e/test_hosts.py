@@ -18,9 +18,9 @@ def fleet(lab, envs):
     return [lab.agent(listen="127.0.0.%d:0" % (i + 2), env=env) for i, env in enumerate(envs)]
 
 
-def survey(lab, *words, code=0, env=None):
+def survey(lab, *words, code=0, **options):
     path = lab.folder / "hosts.json"
-    run = lab.start(["hosts", "--json", path], *words, env=env)
+    run = lab.start(["hosts", "--json", path], *words, **options)
     run.record_path = path
     return run.wait() if code is None else run.expect(code)
 
@@ -185,3 +185,17 @@ def test_the_real_nccl_says_which_cuda_it_needs(lab, gpus):
         pytest.skip("no NCCL is installed")
     assert nccl["version"] >= 21900 and nccl["cuda"] >= 11000 and os.path.isfile(nccl["path"])
     assert bool(run.findings("driver-too-old")) == (nccl["cuda"] >= 13000)
+
+
+def test_a_firewall_that_lets_only_the_agent_through_is_found(lab, network):
+    net = network(3)
+    for i in range(3):
+        lab.agent(listen="0.0.0.0", prefix=net.inside(i))
+    net.filter(1, "tcp dport != 29700 tcp flags == syn reject with tcp reset")
+    run = survey(lab, "--key key -H", ",".join(map(net.address, range(3))), code=1,
+                 prefix=net.inside())
+    [finding] = run.findings("connect-failed")
+    assert finding["hosts"] == [net.address(1)] and "refused" in finding["evidence"]
+    assert "2 connections failed" in run.stdout
+    [interface] = facts(run)["interfaces"]
+    assert (interface["kind"], interface["addresses"]) == ("veth", [net.address(0) + "/24"])
