@@ -53,7 +53,7 @@ static void hosts_table_fold(const struct record *record, struct groups *groups)
         char *key = base_or_exit(json_dumps(texts, JSON_COMPACT));
         if (!json_object_get(places, key)) {
             json_object_set_new(places, key, json_integer((json_int_t)groups->count));
-            *APPEND(groups->all, groups->count) =
+            groups->all[groups->count++] =
                 (struct group){.texts = json_incref(texts), .shown = json_incref(named)};
         }
         struct group *group = &groups->all[message_int(places, key)];
@@ -158,10 +158,8 @@ static void hosts_table_reach(FILE *out, const struct record *record)
 
 void hosts_table_print(FILE *out, const struct record *record)
 {
-    struct groups groups = {0};
+    struct groups groups = {.all = xcalloc(record->job->host_count, sizeof(*groups.all))};
     hosts_table_fold(record, &groups);
-    if (!groups.count)
-        return;
     qsort(groups.all, groups.count, sizeof(*groups.all), hosts_table_compare);
     hosts_table_measure(record, &groups);
     fprintf(out, "%-*s  COUNT  STATE  ", groups.names_width, "HOSTS");
