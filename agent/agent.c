@@ -184,6 +184,7 @@ static struct session *first_in_line(const struct agent *agent, const struct des
 {
     struct session *session;
     TAILQ_FOREACH (session, &agent->sessions, entry)
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE */
         if (session->state == SESSION_QUEUED && session->desk == desk)
             return session;
     return NULL;

@@ -30,7 +30,10 @@ static int obey_survey(struct worker *worker, json_t *order, json_t *reply, stru
 {
     const char *address = message_text(order, "listen");
     beacon_show(worker->rank.beacon, STEP_SURVEY);
-    json_object_set_new(reply, "facts", survey_host(system_root()));
+    json_t *facts = survey_host(system_root());
+    if (address[0]) /* muster hosts, which can spare the time */
+        survey_add_nccl(facts);
+    json_object_set_new(reply, "facts", facts);
     int port = address[0] ? survey_listen(address, err) : 0;
     put_int(reply, "port", port);
     return port < 0 ? -1 : 0;

@@ -305,7 +305,7 @@ void channel_send_again(struct channel *channel, const json_t *message, struct c
     assert(channel->state >= OPEN);
     if (channel->state != OPEN)
         return;
-    if (message != memo->message) {
+    if (!memo->frame || message != memo->message) {
         struct error err;
         channel_memo_free(memo);
         if (!(memo->frame = frame_encode(message, &memo->length, &err))) {

@@ -93,8 +93,10 @@ static void survey_shm(const char *root, json_t *facts)
     struct statvfs shm;
     if (statvfs(sysfs_path("%s/dev/shm", root).text, &shm) || !shm.f_blocks)
         return;
-    json_object_set_new(facts, "shm", json_integer((json_int_t)shm.f_blocks * shm.f_frsize));
-    json_object_set_new(facts, "shm_free", json_integer((json_int_t)shm.f_bavail * shm.f_frsize));
+    json_object_set_new(facts, "shm",
+                        json_integer((json_int_t)shm.f_blocks * (json_int_t)shm.f_frsize));
+    json_object_set_new(facts, "shm_free",
+                        json_integer((json_int_t)shm.f_bavail * (json_int_t)shm.f_frsize));
 }
 
 json_t *survey_host(const char *root)

@@ -103,7 +103,8 @@ const struct curve *curve_fastest(const struct curve_set *set)
 {
     const struct curve *fastest = NULL;
     double most = 0;
-    for (const struct curve *curve = set->curves; curve < set->curves + set->count; curve++) {
+    for (size_t i = 0; i < set->count; i++) {
+        const struct curve *curve = &set->curves[i];
         double busbw = curve_best(curve)->busbw;
         if (busbw > most) {
             most = busbw;

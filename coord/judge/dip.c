@@ -44,7 +44,8 @@ static bool dip_may_start(const struct dip_rule *rule, const struct curve *curve
 static void dip_find(const struct dip_rule *rule, const struct curve *curve, struct dip *deepest)
 {
     const struct curve_point *high = NULL;
-    for (const struct curve_point *p = curve->points; p < curve->points + curve->count; p++) {
+    for (size_t i = 0; i < curve->count; i++) {
+        const struct curve_point *p = &curve->points[i];
         if (p->lesser < p->busbw * rule->agreement)
             continue;
         if (high && p->busbw / high->lesser < deepest->share)

@@ -23,8 +23,9 @@ static void judge_values(struct record *record)
     if (!wrong && !failed_checks)
         return;
     /* Some saved tables say only that a check failed. */
-    char *message = wrong ? xasprintf("%lld wrong value%s arrived, so the figures are void",
-                                      (long long)wrong, text_plural(wrong))
+    char *message = wrong ? xasprintf("%s%lld wrong value%s arrived, so the figures are void",
+                                      record->job->input_count ? "at least " : "", (long long)wrong,
+                                      text_plural(wrong))
                           : xstrdup("wrong values arrived, so the figures are void");
     const char *fix = "the damage may have come from any host on the way: run subsets of the hosts "
                       "to find it";

@@ -57,7 +57,7 @@ static void hosts_table_fold(const struct record *record, struct groups *groups)
                 (struct group){.texts = json_incref(texts), .shown = json_incref(named)};
         }
         struct group *group = &groups->all[message_int(places, key)];
-        *APPEND(group->hosts.indices, group->hosts.count) = (int)i;
+        record_list_host(&group->hosts, (int)i);
         if (!json_equal(group->shown, named)) {
             json_decref(group->shown);
             group->shown = json_incref(group->texts);

@@ -98,11 +98,11 @@ static json_t *pack_host(const struct record *record, size_t index)
 static json_t *pack_rank(const struct record *record, size_t index)
 {
     const struct record_rank *rank = &record->ranks[index];
-    return json_pack("{s:i, s:I, s:s, s:i, s:i, s:s, s:s, s:s, s:i, s:I}", "rank", (int)index,
+    return json_pack("{s:i, s:I, s:s, s:o, s:i, s:s, s:s, s:s, s:i, s:I}", "rank", (int)index,
                      "group", (json_int_t)rank->group, "host", record->hosts[rank->host].name,
-                     "pid", rank->pid, "device", rank->device, "name", rank->name ?: "", "uuid",
-                     rank->uuid ?: "", "bus_id", rank->bus_id ?: "", "capability", rank->capability,
-                     "wrong_received", (json_int_t)rank->wrong);
+                     "pid", known(rank->pid), "device", rank->device, "name", rank->name ?: "",
+                     "uuid", rank->uuid ?: "", "bus_id", rank->bus_id ?: "", "capability",
+                     rank->capability, "wrong_received", (json_int_t)rank->wrong);
 }
 
 static json_t *pack_figures(const struct job *job, const struct figures *figures)
@@ -133,14 +133,42 @@ static json_t *pack_row(const struct job *job, const struct row *row)
     return object;
 }
 
+static void blank(json_t *object, const char *const *keys)
+{
+    for (; *keys; keys++)
+        json_object_set_new(object, *keys, json_null());
+}
+
+#define BLANK(object, ...) blank(object, (const char *const[]){__VA_ARGS__, NULL})
+
+/* What a saved table did not print is null. */
+static void blank_unread(json_t *object, const struct reading *reading, const struct row *row)
+{
+    BLANK(object, "ended");
+    if (reading->lacks_type)
+        BLANK(object, "count", "type", "op", "root");
+    for (enum place place = 0; place < PLACE_COUNT; place++) {
+        json_t *figures = json_object_get(object, place_key(place));
+        if (!row->places[place].cputime)
+            BLANK(figures, "cputime");
+        if (!row->places[place].time)
+            BLANK(figures, "time", "time_min", "time_avg", "time_max");
+        if (reading->lacks_place[place])
+            BLANK(object, place_key(place));
+    }
+}
+
 static json_t *pack_sweep(const struct record *record, size_t index)
 {
     const struct sweep *sweep = &record->sweeps[index];
     json_t *rows = json_array();
-    for (size_t i = 0; i < sweep->row_count; i++)
+    for (size_t i = 0; i < sweep->row_count; i++) {
         json_array_append_new(rows, pack_row(record->job, &sweep->rows[i]));
-    return json_pack("{s:s, s:i, s:i, s:s, s:I, s:b, s:f, s:f, s:o, s:I, s:o}", "collective",
-                     collectives[sweep->collective].name, "ranks", sweep->ranks, "groups",
+        if (sweep->reading.source)
+            blank_unread(json_array_get(rows, i), &sweep->reading, &sweep->rows[i]);
+    }
+    return json_pack("{s:s, s:o, s:i, s:s, s:I, s:b, s:f, s:f, s:o, s:I, s:o}", "collective",
+                     collectives[sweep->collective].name, "ranks", known(sweep->ranks), "groups",
                      sweep->groups, "average", average_name(sweep->average), "max_bytes",
                      (json_int_t)sweep->max_bytes, "complete", sweep->complete, "avg_busbw",
                      record_avg_busbw(sweep), "max_busbw", sweep->max_busbw, "wrong",
@@ -198,6 +226,8 @@ json_t *record_json(const struct record *record)
                   pack_each(record, record->finding_count, pack_finding));
     if (record->verdict.grade != GRADE_NONE)
         json_object_set_new(object, "verdict", verdict_json(&record->verdict));
+    if (record->sweep_count && record->sweeps[0].reading.lacks_type)
+        BLANK(json_object_get(object, "job"), "type", "op", "root", "step_bytes", "step_factor");
     if (record->error.message)
         json_object_set_new(object, "error", pack_error(record));
     return object;

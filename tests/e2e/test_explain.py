@@ -171,7 +171,7 @@ def test_rccl_tests_with_one_place(lab):
     lines += ["".join(table.parts(index)[::2]) for index in range(len(table.sizes))]
     record = explain(lab, lines + table.footer()).record
     row = record["sweeps"][0]["rows"][-1]
-    assert record["backend"] == "rccl"
+    assert record["backend"] == "rccl" and row["out_of_place"] is None
     assert row["in_place"]["busbw"] == pytest.approx(table.busbws()[-1], abs=0.01)
 
 
@@ -183,6 +183,7 @@ def test_hccl_test_is_in_gb_whichever_it_printed(lab, unit):
         sweep, = run.record["sweeps"]
         assert (run.record["backend"], sweep["complete"], sweep["wrong"]) == ("hccl", True, 0)
         assert sweep["max_busbw"] == pytest.approx(20 * 2 * 7 / 8)
+        assert (sweep["rows"][0]["type"], sweep["rows"][0]["in_place"]) == (None, None)
 
 
 def test_musters_own_tables_give_back_their_record(lab):

@@ -146,6 +146,7 @@ def test_published_tables(lab, shared):
             assert len(run.record["hosts"]) == int(known["hosts"]), name
     failed = explain_files(lab, [shared / "field/tables/failed-allreduce-128n.txt"], code=1)
     assert "ranks not known: give --ranks" in failed.stdout and "node128" in failed.stdout
+    assert failed.record["sweeps"][0]["ranks"] is None
 
 
 def test_published_logs(lab, shared):

@@ -30,7 +30,8 @@ def test_the_main_job(lab, gpus):
     assert [(rank["rank"], rank["host"][-1], rank["device"]) for rank in record["ranks"]] == \
         [(i, "23"[i // 4], i % 4) for i in range(8)]
     assert len({rank["uuid"] for rank in record["ranks"]}) == 8
-    assert "error" not in record and "verdict" not in record and record["findings"] == []
+    assert "error" not in record and "verdict" not in record
+    assert [finding["id"] for finding in record["findings"]] == ["unused-gpus"]
 
     sweep, = record["sweeps"]
     assert (sweep["ranks"], sweep["average"]) == (8, "max")

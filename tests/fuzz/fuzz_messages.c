@@ -53,8 +53,8 @@ static void check_output(struct record *record)
     struct text_builder builder;
     FILE *out = text_begin(&builder);
     judge_record(record);
-    for (const struct sweep *sweep = record->sweeps; sweep < record->sweeps + record->sweep_count;
-         sweep++) {
+    for (size_t n = 0; n < record->sweep_count; n++) {
+        const struct sweep *sweep = &record->sweeps[n];
         table_header(out, record, sweep);
         for (size_t i = 0; i < sweep->row_count; i++)
             table_row(out, record, sweep, &sweep->rows[i]);
