@@ -2,16 +2,21 @@
 
 #include "bench/payload.h"
 
+static int queue_plainly(struct operation *operation, int count, struct error *err)
+{
+    for (int i = 0; i < count; i++)
+        if (operation_queue(operation, err))
+            return -1;
+    return 0;
+}
+
 /* Untimed operations also set the pace from which later deadlines are scaled. */
 static int run_untimed(struct operation *operation, int count, struct error *err)
 {
     struct rank *rank = operation->rank;
     int64_t start = clock_now();
     operation_rewind(operation);
-    for (int i = 0; i < count; i++)
-        if (operation_queue(operation, err))
-            return -1;
-    if (rank_wait(rank, err))
+    if (queue_plainly(operation, count, err) || rank_wait(rank, err))
         return -1;
     rank->paced_bytes = operation->point.size;
     rank->paced_time = (clock_now() - start) / count;
@@ -46,11 +51,8 @@ static int queue_iteration(struct operation *operation, struct error *err)
     struct rank *rank = operation->rank;
     if (rank->method.agg_iters == 1)
         return operation_queue(operation, err);
-    if (rank->backend->group_start(err))
+    if (rank->backend->group_start(err) || queue_plainly(operation, rank->method.agg_iters, err))
         return -1;
-    for (int i = 0; i < rank->method.agg_iters; i++)
-        if (operation_queue(operation, err))
-            return -1;
     return rank->backend->group_end(err);
 }
 
@@ -63,6 +65,8 @@ static int queue_loop(struct operation *operation, struct error *err)
 {
     struct rank *rank = operation->rank;
     const int iters = rank->method.iters, blocking = rank->method.blocking;
+    if (!blocking && !rank->method.per_iter && rank->method.agg_iters == 1)
+        return queue_plainly(operation, iters, err);
     for (int i = 0; i < iters; i++) {
         if (mark(rank, i, err) || queue_iteration(operation, err))
             return -1;
