@@ -212,37 +212,46 @@ static int obey_warm(struct worker *worker, json_t *order, json_t *reply, struct
     return -result;
 }
 
-static int time_pass(struct operation *operation, json_t *sample, struct error *err)
+/* Each figure is a list by place, with null where there is none. A coordinator parses one reply for
+ * each rank and row, so its shape is the shortest. */
+static void put_figure(json_t *reply, const char *key, enum place place, json_t *figure)
+{
+    if (!json_object_get(reply, key))
+        json_object_set_new(reply, key, json_pack("[n, n]"));
+    json_array_set_new(json_object_get(reply, key), place, figure);
+}
+
+static int time_pass(struct operation *operation, json_t *reply, struct error *err)
 {
     const struct method *method = &operation->rank->method;
     int timed = method->per_iter ? method->iters : 0;
     struct timing timing = {.iterations = xcalloc(timed, sizeof(int64_t))};
     int result = sweep_time(operation, &timing, err);
-    put_int(sample, "elapsed", timing.elapsed);
-    if (operation->rank->number == 0) /* -C reports no other, and every byte is parsed */
-        put_int(sample, "enqueue", timing.enqueue);
+    put_figure(reply, "elapsed", operation->place, json_integer(timing.elapsed));
+    if (operation->rank->number == 0) /* -C reports no other */
+        put_figure(reply, "enqueue", operation->place, json_integer(timing.enqueue));
     if (timed) {
         json_t *iterations = json_array();
         for (int i = 0; i < timed; i++)
             json_array_append_new(iterations, json_integer(timing.iterations[i]));
-        json_object_set_new(sample, "iterations", iterations);
+        put_figure(reply, "iterations", operation->place, iterations);
     }
     free(timing.iterations);
     return result;
 }
 
-static int run_pass(struct operation *operation, enum pass pass, uint64_t seed, json_t *sample,
+static int run_pass(struct operation *operation, enum pass pass, uint64_t seed, json_t *reply,
                     struct error *err)
 {
     if (pass == PASS_PRIME)
         return sweep_prime(operation, seed, err);
     if (pass == PASS_TIME)
-        return time_pass(operation, sample, err);
+        return time_pass(operation, reply, err);
     int64_t wrong;
     if (sweep_check(operation, seed, &wrong, err))
         return -1;
     if (wrong >= 0)
-        put_int(sample, "wrong", wrong);
+        put_figure(reply, "wrong", operation->place, json_integer(wrong));
     return 0;
 }
 
@@ -255,14 +264,11 @@ static int obey_measure(struct worker *worker, json_t *order, json_t *reply, str
     int result = read_point(&worker->rank, order, &point, err) != 0;
     for (int pass = first; pass < end && !result; pass++) {
         enum place place = pass / PASSES_PER_PLACE;
-        if (!json_object_get(reply, place_key(place)))
-            json_object_set_new(reply, place_key(place), json_object());
         /* Each pass has data of its own, so that what an earlier one left behind cannot pass. */
         uint64_t seed = (uint64_t)message_int(order, "seed") * PASSES_PER_ROW + pass;
         struct operation operation;
         result = operation_init(&operation, &worker->rank, &point, place, err) ||
-                 run_pass(&operation, pass % PASSES_PER_PLACE, seed,
-                          json_object_get(reply, place_key(place)), err);
+                 run_pass(&operation, pass % PASSES_PER_PLACE, seed, reply, err);
         operation_free(&operation);
     }
     return -result;

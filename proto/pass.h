@@ -6,7 +6,7 @@ enum pass { PASS_PRIME, PASS_TIME, PASS_CHECK, PASSES_PER_PLACE };
 enum place { OUT_OF_PLACE, IN_PLACE, PLACE_COUNT };
 enum { PASSES_PER_ROW = PASSES_PER_PLACE * PLACE_COUNT };
 
-/* The key under which replies and records keep a place's figures. */
+/* The key under which records keep a place's figures. */
 static inline const char *place_key(enum place place)
 {
     return place == IN_PLACE ? "in_place" : "out_of_place";

@@ -299,6 +299,9 @@ enum tls_status tls_handshake(struct tls_link *link)
 
 enum tls_status tls_read(struct tls_link *link, char *bytes, size_t room, size_t *length)
 {
+    /* OpenSSL would allocate a record's buffer to find that out. */
+    if (!link->input_length && !SSL_has_pending(link->ssl))
+        return TLS_WANTS_INPUT;
     ERR_clear_error();
     if (SSL_read_ex(link->ssl, bytes, room, length))
         return TLS_DONE;

@@ -9,7 +9,7 @@
 #include "proto/limits.h"
 
 /* Every host is sent every id, so without a limit the cost would be the square of the hosts. */
-#define MOST_IDS 64
+#define MOST_IDS 32
 
 struct script {
     struct team *team;

@@ -144,19 +144,18 @@ static void settle(struct team *team, struct worker *worker, int64_t now)
  * fall out of the cache, and take far longer to make, read and free. */
 static void keep_reply(struct worker *worker, json_t *reply)
 {
-    bool has_samples = false;
-    for (int place = 0; place < PLACE_COUNT; place++) {
-        const json_t *sent = json_object_get(reply, place_key(place));
-        const json_t *wrong = json_object_get(sent, "wrong");
-        has_samples |= sent != NULL;
+    const json_t *elapsed = json_object_get(reply, "elapsed"),
+                 *wrong = json_object_get(reply, "wrong");
+    const json_t *enqueue = json_object_get(reply, "enqueue");
+    const json_t *iterations = json_object_get(reply, "iterations");
+    for (int place = 0; place < PLACE_COUNT; place++)
         worker->samples[place] =
-            (struct sample){.elapsed = message_int(sent, "elapsed"),
-                            .enqueue = message_int(sent, "enqueue"),
-                            .is_checked = json_is_integer(wrong),
-                            .wrong = json_integer_value(wrong),
-                            .iterations = json_incref(json_object_get(sent, "iterations"))};
-    }
-    worker->reply = has_samples ? NULL : json_incref(reply);
+            (struct sample){.elapsed = json_integer_value(json_array_get(elapsed, place)),
+                            .enqueue = json_integer_value(json_array_get(enqueue, place)),
+                            .is_checked = json_is_integer(json_array_get(wrong, place)),
+                            .wrong = json_integer_value(json_array_get(wrong, place)),
+                            .iterations = json_incref(json_array_get(iterations, place))};
+    worker->reply = elapsed || wrong ? NULL : json_incref(reply);
 }
 
 void team_dismiss(struct team *team, int index, int64_t now)

@@ -57,8 +57,8 @@ class Client:
     def measure(self, workers):
         samples = self.order(workers, "measure", datatype="float", op="sum", root=-1, count=16,
                              size=64, seed=1, passes=[0, 6])
-        assert all(sample["in_place"]["elapsed"] > 0 for sample in samples)
-        return [sample["in_place"]["wrong"] for sample in samples]
+        assert all(min(sample["elapsed"]) > 0 for sample in samples)
+        return [sum(sample["wrong"]) for sample in samples]
 
 
 @pytest.fixture

@@ -79,9 +79,8 @@ static json_t *results_of(struct sim_worker *worker, const char *verb)
     if (strcmp(verb, "id") == 0)
         return json_pack("{s:o}", "id",
                          json_sprintf("%llx", (long long)worker->host->world->sequence++));
-    json_t *sample =
-        json_pack("{s:i, s:i}", "elapsed", (worker->rank % 1000 + 1) * 20000, "wrong", 0);
-    return json_pack("{s:O, s:o}", "out_of_place", sample, "in_place", sample);
+    int elapsed = (worker->rank % 1000 + 1) * 20000;
+    return json_pack("{s:[i, i], s:[i, i]}", "elapsed", elapsed, elapsed, "wrong", 0, 0);
 }
 
 static void on_finished(struct world *world, void *subject)
