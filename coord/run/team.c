@@ -73,25 +73,23 @@ void team_spawn(struct team *team, int index, int count)
                            host_env(team->fleet, index), "digest", team->fleet->job->diagnose));
 }
 
-/* Hosts that are told the same get the very same message, which is then encoded only once. */
-static void post_orders(struct team *team, const struct group *group)
+/* The order for those of the group that are on one host. */
+static json_t *address_order(const struct team_host *host, const struct group *group, json_t *order,
+                             team_brief_fn *brief, void *context)
 {
-    json_t *last = NULL;
-    for (size_t i = 0; i < group->count; i++) {
-        int host = group->members[i]->host;
-        json_t *message = team->hosts[host].outbox;
-        if (!message)
+    json_t *ids = json_array(), *each = brief ? json_array() : NULL;
+    for (size_t id = 0; id < host->count; id++) {
+        if (host->workers[id]->group != group)
             continue;
-        team->hosts[host].outbox = NULL;
-        if (json_equal(message, last)) {
-            json_decref(message);
-        } else {
-            json_decref(last);
-            last = message;
+        json_array_append_new(ids, json_integer((json_int_t)id));
+        if (brief) {
+            json_t *own = json_object();
+            brief(context, group, host->workers[id]->member, own);
+            json_array_append_new(each, own);
         }
-        fleet_send(team->fleet, host, json_incref(last));
     }
-    json_decref(last);
+    return message_new(MESSAGE_ORDER, "{s:O, s:o, s:o*}", "order", order, "workers", ids, "each",
+                       each);
 }
 
 void team_order(struct team *team, struct group *group, json_t *order, team_brief_fn *brief,
@@ -106,21 +104,29 @@ void team_order(struct team *team, struct group *group, json_t *order, team_brie
 
     for (size_t i = 0; i < group->count; i++) {
         struct worker *worker = group->members[i];
-        json_t **outbox = &team->hosts[worker->host].outbox;
         forget_reply(worker);
         worker->group = group;
+        worker->member = i;
         worker->seen = (struct sighting){.at = now};
-        if (!*outbox)
-            *outbox = message_new(MESSAGE_ORDER, brief ? "{s:O, s:[], s:[]}" : "{s:O, s:[]}",
-                                  "order", order, "workers", "each");
-        json_array_append_new(json_object_get(*outbox, "workers"), json_integer(worker->id));
-        if (brief) {
-            json_t *own = json_object();
-            brief(context, group, i, own);
-            json_array_append_new(json_object_get(*outbox, "each"), own);
-        }
+        team->hosts[worker->host].awaits_order = true;
     }
-    post_orders(team, group);
+    /* Hosts that are told the same get the very same message, which is then encoded only once. */
+    json_t *last = NULL;
+    for (size_t i = 0; i < group->count; i++) {
+        struct team_host *host = &team->hosts[group->members[i]->host];
+        if (!host->awaits_order)
+            continue;
+        host->awaits_order = false;
+        json_t *message = address_order(host, group, order, brief, context);
+        if (json_equal(message, last)) {
+            json_decref(message);
+        } else {
+            json_decref(last);
+            last = message;
+        }
+        fleet_send(team->fleet, group->members[i]->host, json_incref(last));
+    }
+    json_decref(last);
     json_decref(order);
 }
 

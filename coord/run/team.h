@@ -30,6 +30,7 @@ struct worker {
     int host, id, device;
     int rank;            /* in the whole run, or UNKNOWN before every GPU has been counted */
     struct group *group; /* whose order it has yet to answer, or NULL */
+    size_t member;       /* its place in that group */
     json_t *reply;       /* to its last order, unless that was answered with samples */
     struct sample samples[PLACE_COUNT];
     struct sighting seen;
@@ -52,7 +53,7 @@ struct group {
 struct team_host {
     struct worker **workers; /* by id */
     size_t count;
-    json_t *outbox; /* an order being addressed */
+    bool awaits_order; /* while one is being sent out */
 };
 
 struct team {
