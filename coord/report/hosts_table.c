@@ -41,10 +41,11 @@ static json_t *hosts_table_describe(const struct record_host *host, enum severit
 static void hosts_table_fold(const struct record *record, struct groups *groups)
 {
     enum severity *worst = xcalloc(record->job->host_count, sizeof(*worst));
-    for (const struct finding *f = record->findings; f < record->findings + record->finding_count;
-         f++)
+    for (size_t n = 0; n < record->finding_count; n++) {
+        const struct finding *f = &record->findings[n];
         for (size_t i = 0; i < f->hosts.count; i++)
             worst[f->hosts.indices[i]] = MAX(worst[f->hosts.indices[i]], f->severity);
+    }
 
     json_t *places = json_object();
     for (size_t i = 0; i < record->job->host_count; i++) {

@@ -101,8 +101,9 @@ def test_a_later_check_catches_what_the_first_did_not_meet(lab, gpus):
 @pytest.mark.parametrize("average", range(4))
 def test_average_picks_among_the_ranks_times(lab, gpus, average):
     """Dry ranks do not wait for each other, so each one's time holds only its own delay."""
+    timed = "slow,bytes=%d,nth=2" % (1 << 30)
     env = dict(gpus, STANDIN_DRY="1",
-               STANDIN_FAULT="slow,rank=0,ms=40,nth=2 slow,rank=1,ms=200,nth=2")
+               STANDIN_FAULT="{0},rank=0,ms=40 {0},rank=1,ms=200".format(timed))
     run = lab.run("all_reduce -g 3 -b 1G -e 1G -c 0 -a %d" % average, QUICK, env=env)
     figures = run.record["sweeps"][0]["rows"][0]["out_of_place"]
     least, mean, most = (figures["time_" + name] for name in ("min", "avg", "max"))
