@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shlex
+import signal
 
 import pytest
 
@@ -199,3 +200,20 @@ def test_a_dry_run_prints_the_placement(lab):
     run = lab.program(BIN / "muster", *"--dry-run -H a:2,b -x A=1 all_reduce -g 4".split())
     assert re.findall(r"^(\w) +(\d) ranks", run.expect(0).stdout, re.M) == [("a", "8"), ("b", "4")]
     assert "A=1" in run.stdout
+
+
+def test_a_terminal_sees_progress_and_a_file_does_not(lab, gpus):
+    env = dict(gpus, STANDIN_FAULT="hang,at=comm", TERM="xterm")
+    ours, theirs = os.openpty()
+    unwatched = lab.start("all_reduce -g 1", env=env)
+    watched = lab.start("all_reduce -g 1", env=env, stdout=theirs,
+                        prefix=["sh", "-c", 'exec "$@" 2>&1', "sh"])
+    os.close(theirs)
+    seen = b""
+    while b"working (connect)" not in seen:
+        seen += os.read(ours, 4096)
+    for run in (watched, unwatched):
+        run.signal(signal.SIGINT)
+        run.expect(130)
+    os.close(ours)
+    assert "working" not in unwatched.stderr
