@@ -36,7 +36,6 @@ static const struct cause {
     unsigned settings;
     double from, to; /* the percentages of the peak at which it is usual */
     bool (*is_ruled_out)(const struct record *record);
-    bool of_pauses; /* link-errors reports both pauses and errors */
 } causes[] = {
     {"a fallback to sockets: NCCL_IB_DISABLE, wrong names in NCCL_IB_HCA, or no RDMA device in the "
      "container",
@@ -51,7 +50,7 @@ static const struct cause {
     {"PCIe generation or width (400G needs Gen5 x16)", "pcie-link", NETWORK, USUAL(45, 80)},
     {"GPUDirect RDMA that is off, or hindered by ACS", "gdr-disabled acs-gdr", .settings = NETWORK},
     {"RoCE that is not lossless: pause counters rising, or the traffic class (NCCL_IB_TC) unset",
-     "link-errors", NETWORK, USUAL(70, 90), causes_has_no_roce, .of_pauses = true},
+     "link-pauses", NETWORK, USUAL(70, 90), causes_has_no_roce},
     {"a link with a high error rate", "link-errors ib-retry-exceeded", NETWORK, USUAL(70, 90)},
     {"an NVLink that is down, or has a high error rate", "nvlink-down fabric-manager-down",
      ONE_HOST, USUAL(0, 90)},
@@ -79,8 +78,7 @@ static unsigned causes_setting(const struct record *record, const struct sweep *
 static const char *causes_evidence(const struct record *record, const struct cause *cause)
 {
     for (size_t i = 0; cause->findings && i < record->finding_count; i++)
-        if (word_is_among(record->findings[i].id, cause->findings) &&
-            (strstr(record->findings[i].message, "pause counters") != NULL) == cause->of_pauses)
+        if (word_is_among(record->findings[i].id, cause->findings))
             return record->findings[i].id;
     return NULL;
 }

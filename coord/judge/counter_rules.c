@@ -76,7 +76,7 @@ void counter_rules_judge(const struct inspection *in)
                           rises.losses >= MANY_LOSSES ? "many" : "a few");
     /* Pausing is how a lossless fabric stays so, and matters only if the figure is short. */
     if (rises.counters[SYMPTOM_PAUSE].count)
-        inspection_report(in, "link-errors", WEIGHT_REMARK, rises.counters[SYMPTOM_PAUSE].text,
+        inspection_report(in, "link-pauses", WEIGHT_REMARK, rises.counters[SYMPTOM_PAUSE].text,
                           "if the figure is low or unsteady, check ECN and NCCL_IB_TC",
                           "pause counters rose during the run: the fabric was congested");
 }

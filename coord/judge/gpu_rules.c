@@ -116,8 +116,11 @@ static void gpu_rules_driver(const struct inspection *in)
 static void gpu_rules_pcie(const struct inspection *in)
 {
     struct listing narrow = {0};
+    int first_width = hardware_link(json_array_get(in->gpus, 0)).width;
+    bool are_alike = true;
     for (size_t i = 0; i < json_array_size(in->gpus); i++) {
         struct hardware_link link = hardware_link(json_array_get(in->gpus, i));
+        are_alike &= link.width == first_width;
         if (link.width && link.width < link.best_width)
             inspection_list(&narrow, "GPU %zu at x%d of x%d", i, link.width, link.best_width);
     }
@@ -125,8 +128,10 @@ static void gpu_rules_pcie(const struct inspection *in)
         return;
     /* A desktop's board shares out the lanes of slots that each claim all of them. */
     bool is_desktop = strstr(in->hardware.gpu_model, "GeForce");
+    /* A guest sees the GPU's real link, but a made-up slot. */
+    bool is_guest = are_alike && json_is_true(json_object_get(in->facts, "virtual"));
     inspection_report(
-        in, "pcie-link", is_desktop ? WEIGHT_REMARK : WEIGHT_FAULT, NULL,
+        in, "pcie-link", is_desktop || is_guest ? WEIGHT_REMARK : WEIGHT_FAULT, NULL,
         "reseat the GPU or its riser, and check how the BIOS divides the slot's lanes",
         "PCIe is narrower than GPU and slot allow: %s", narrow.text);
 }

@@ -1,6 +1,6 @@
 /* No host says which of its NICs are for compute. They are taken to be those that share a PCIe
- * switch with a GPU, if any active one does, and among those the kind with the most capacity. The
- * rate is no part of a kind, so that a port which has come up slow still counts. */
+ * switch with a GPU, if any does, and among those the kind with the most capacity. Neither rate nor
+ * state is part of a kind, so that a port which has come up slow, or not at all, still counts. */
 #include "coord/judge/hardware.h"
 
 #include <string.h>
@@ -42,12 +42,36 @@ static bool hardware_same_kind(const struct kind *a, const struct kind *b)
            strcmp(a->model, b->model) == 0;
 }
 
+/* The index of the first port on the same card. */
+static size_t hardware_card(const json_t *const *ports, size_t index)
+{
+    const char *name = message_text(ports[index], "name"), *bus = message_text(ports[index], "bus");
+    size_t first = 0, slot = strcspn(bus, ".") + 1;
+    while (first < index && strcmp(name, message_text(ports[first], "name")) != 0 &&
+           (!*bus || strncmp(bus, message_text(ports[first], "bus"), slot) != 0))
+        first++;
+    return first;
+}
+
+/* Where no rate is known, numbers decide. A dead card beside a GPU weighs nearly as much as the
+ * best live one, or a fabric that is down would hand its place to the storage network. */
+static double hardware_weight(const json_t *const *ports, size_t index, double best_gbps)
+{
+    if (hardware_is_active(ports[index]))
+        return 1 + hardware_gbps(ports[index]);
+    bool near_gpu = json_is_true(json_object_get(ports[index], "near_gpu"));
+    return near_gpu && hardware_card(ports, index) == index ? 0.9 * (1 + best_gbps)
+                                                            : 1.0 / MOST_PORTS;
+}
+
 /* Returns the index of a port of the best kind. */
 static size_t hardware_choose(const json_t *const *ports, const struct kind *kinds, size_t count)
 {
     size_t best = 0;
-    double best_score = -1;
+    double best_score = -1, best_gbps = 0;
     bool counted[MOST_PORTS] = {0};
+    for (size_t i = 0; i < count; i++)
+        best_gbps = MAX(best_gbps, hardware_gbps(ports[i]));
     for (size_t i = 0; i < count; i++) {
         if (counted[i])
             continue;
@@ -56,10 +80,9 @@ static size_t hardware_choose(const json_t *const *ports, const struct kind *kin
             if (!hardware_same_kind(&kinds[i], &kinds[j]))
                 continue;
             counted[j] = true;
-            /* Where no rate is known, numbers decide. */
-            score += hardware_is_active(ports[j]) ? 1 + hardware_gbps(ports[j]) : 1.0 / MOST_PORTS;
+            score += hardware_weight(ports, j, best_gbps);
         }
-        if (kinds[i].near_gpu && score >= 1)
+        if (kinds[i].near_gpu)
             score += 1e9;
         if (score > best_score) {
             best = i;
@@ -71,7 +94,7 @@ static size_t hardware_choose(const json_t *const *ports, const struct kind *kin
 
 static void hardware_read_nics(const json_t *rdma, struct hardware *hardware)
 {
-    const json_t *ports[MOST_PORTS];
+    const json_t *ports[MOST_PORTS], *chosen[HARDWARE_MOST_NICS];
     struct kind kinds[MOST_PORTS];
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(rdma) && count < MOST_PORTS; i++) {
@@ -85,15 +108,37 @@ static void hardware_read_nics(const json_t *rdma, struct hardware *hardware)
     for (size_t i = 0; i < count && hardware->nic_count < HARDWARE_MOST_NICS; i++) {
         if (!hardware_same_kind(&kinds[i], &kinds[best]))
             continue;
-        struct hardware_nic *nic = &hardware->nics[hardware->nic_count++];
-        *nic = (struct hardware_nic){
-            message_text(ports[i], "name"), (int)message_int(ports[i], "port"),
-            hardware_is_active(ports[i]), hardware_gbps(ports[i]), ports[i]};
+        int index = hardware->nic_count++;
+        struct hardware_nic *nic = &hardware->nics[index];
+        chosen[index] = ports[i];
+        *nic = (struct hardware_nic){.name = message_text(ports[i], "name"),
+                                     .port = (int)message_int(ports[i], "port"),
+                                     .active = hardware_is_active(ports[i]),
+                                     .gbps = hardware_gbps(ports[i]),
+                                     .facts = ports[i],
+                                     .card = (int)hardware_card(chosen, index)};
         hardware->active_nics += nic->active;
         hardware->best_gbps = MAX(hardware->best_gbps, nic->gbps);
         hardware->total_gbps += nic->gbps;
         hardware->layer = kinds[i].layer;
     }
+}
+
+/* Compute NICs come in an equal number for each GPU, so a slow port that completes that number is a
+ * degraded one. Where there is such a port, nothing tells it from the spare ones. */
+static void hardware_find_spares(struct hardware *hardware)
+{
+    int gpus = hardware->gpus, fast = 0;
+    for (int i = 0; i < hardware->nic_count; i++)
+        fast += hardware->nics[i].active && hardware->nics[i].gbps == hardware->best_gbps;
+    int needed = gpus ? (fast + gpus - 1) / gpus * gpus : 0;
+    int beyond = hardware->active_nics - needed;
+    if (beyond <= 0 || beyond >= gpus)
+        return;
+    hardware->spare_nics = beyond;
+    for (int i = 0; i < hardware->nic_count && fast == needed; i++)
+        hardware->nics[i].spare =
+            hardware->nics[i].active && hardware->nics[i].gbps < hardware->best_gbps;
 }
 
 void hardware_read(const struct record_host *host, struct hardware *hardware)
@@ -107,6 +152,7 @@ void hardware_read(const struct record_host *host, struct hardware *hardware)
             hardware->gpu_model = message_text(gpu, "name");
     }
     hardware_read_nics(json_object_get(host->facts, "rdma"), hardware);
+    hardware_find_spares(hardware);
 }
 
 static int hardware_link_number(const json_t *device, const char *key)
@@ -128,6 +174,23 @@ struct hardware_link hardware_link(const json_t *device)
                                   hardware_link_number(device, "width"),
                                   hardware_link_best(device, "max_gen", "slot_gen"),
                                   hardware_link_best(device, "max_width", "slot_width")};
+}
+
+double hardware_link_gbps(int64_t gen, int64_t width)
+{
+    static const double lane_gbps[] = {0, 2, 4, 7.88, 15.75, 31.5, 60.5, 121};
+    bool is_known =
+        gen > 0 && gen < (int64_t)ARRAY_LEN(lane_gbps) && width > 0 && width <= MOST_LANES;
+    return is_known ? lane_gbps[gen] * (double)width : 0;
+}
+
+int hardware_links_of(const json_t *facts, const struct hardware_nic *nic)
+{
+    const json_t *rdma = json_object_get(facts, "rdma");
+    for (size_t i = 0; i < MIN(json_array_size(rdma), MOST_PORTS); i++)
+        if (*nic->name && strcmp(message_text(json_array_get(rdma, i), "twin"), nic->name) == 0)
+            return 2;
+    return 1;
 }
 
 bool hardware_is_superchip(const char *gpu_model)

@@ -12,6 +12,8 @@ struct hardware_nic {
     bool active;
     double gbps;         /* 0 unless it is active and its rate is known */
     const json_t *facts; /* its entry in "rdma" */
+    int card;            /* the index of its card's first port */
+    bool spare;          /* known to be one of the spare_nics */
 };
 
 struct hardware {
@@ -23,6 +25,7 @@ struct hardware {
      * cable once, whatever NCCL_IB_HCA says. Those that are down may never have been cabled. */
     struct hardware_nic nics[HARDWARE_MOST_NICS];
     int nic_count, active_nics;
+    int spare_nics; /* a few slower active ports, beyond an equal number for each GPU: storage */
     double best_gbps, total_gbps;
     const char *layer; /* theirs: "InfiniBand", "Ethernet" or "EFA" */
 };
@@ -36,6 +39,12 @@ struct hardware_link {
 
 /* Of an entry in "gpus" or "rdma". */
 struct hardware_link hardware_link(const json_t *device);
+
+/* Gb/s after line coding, or 0 if that is not known. */
+double hardware_link_gbps(int64_t gen, int64_t width);
+
+/* How many PCIe links lead to the NIC's cable: 2 where it shows as two devices. */
+int hardware_links_of(const json_t *facts, const struct hardware_nic *nic);
 
 /* Whether a GPU of that name is joined to its CPU by NVLink-C2C, and to PCIe only for show. */
 bool hardware_is_superchip(const char *gpu_model);

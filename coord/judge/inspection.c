@@ -61,6 +61,11 @@ int64_t inspection_usual(const struct inspection *in, struct topic topic)
     return strtoll(headcount_usual(in->headcount, topic.text), NULL, 10);
 }
 
+int64_t inspection_highest(const struct inspection *in, struct topic topic)
+{
+    return strtoll(headcount_highest(in->headcount, topic.text), NULL, 10);
+}
+
 void inspection_list(struct listing *listing, const char *format, ...)
 {
     if (listing->count++ > MOST_LISTED)

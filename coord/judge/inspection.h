@@ -46,6 +46,7 @@ struct topic inspection_alike(const struct inspection *in, const char *what);
 
 void inspection_count(const struct inspection *in, struct topic topic, int64_t number);
 int64_t inspection_usual(const struct inspection *in, struct topic topic);
+int64_t inspection_highest(const struct inspection *in, struct topic topic);
 
 /* Up to 8 items with commas between them, and then "...". */
 struct listing {

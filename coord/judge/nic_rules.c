@@ -1,18 +1,15 @@
 /* The host rules about compute NICs and what RDMA needs. A port that is down on every host was
  * never cabled, so hosts are held to those that are like them. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "coord/judge/inspection.h"
+#include "coord/judge/log_facts.h"
 #include "proto/message.h"
 #include "proto/text.h"
 
 /* The limits that systems and containers come with end here. */
 #define LEAST_MEMLOCK (64 << 20)
-
-/* Gb/s of one lane after line coding, by generation. */
-static const double lane_gbps[] = {0, 2, 4, 7.88, 15.75, 31.5, 60.5, 121};
 
 static struct topic nic_rules_port_topic(const struct inspection *in, const char *what,
                                          const struct hardware_nic *nic)
@@ -38,23 +35,39 @@ void nic_rules_count(const struct inspection *in)
     }
 }
 
-/* Most hosts may each lack a different port, so that the usual count is itself short. */
-static void nic_rules_missing(const struct inspection *in)
+static bool nic_rules_is_up_elsewhere(const struct inspection *in, const struct hardware_nic *nic)
+{
+    return inspection_highest(in, nic_rules_port_topic(in, "state", nic));
+}
+
+static bool nic_rules_card_is_up(const struct hardware *hardware, int card)
+{
+    for (int i = card; i < hardware->nic_count; i++)
+        if (hardware->nics[i].card == card && hardware->nics[i].active)
+            return true;
+    return false;
+}
+
+/* Most hosts may share a fault, and every host may lack a different port. But hosts may also be
+ * cabled on different ports of a card. Returns whether it reported. */
+static bool nic_rules_missing(const struct inspection *in)
 {
     const struct hardware *hardware = &in->hardware;
     struct topic topic = inspection_alike(in, "NICs");
-    int64_t expected = inspection_usual(in, topic);
     struct listing down = {0};
+    int dead_cards = 0, last_card = UNKNOWN;
     for (int i = 0; i < hardware->nic_count; i++) {
         const struct hardware_nic *nic = &hardware->nics[i];
-        if (!nic->active && inspection_usual(in, nic_rules_port_topic(in, "state", nic)))
-            inspection_list(&down, "%s:%d is %s", nic->name, nic->port,
-                            message_text(nic->facts, "state"));
+        if (nic->active || !nic_rules_is_up_elsewhere(in, nic))
+            continue;
+        inspection_list(&down, "%s:%d is %s", nic->name, nic->port,
+                        message_text(nic->facts, "state"));
+        dead_cards += nic->card != last_card && !nic_rules_card_is_up(hardware, nic->card);
+        last_card = nic->card;
     }
-    if (down.count) {
-        int64_t most = strtoll(headcount_highest(in->headcount, topic.text), NULL, 10);
-        expected = MAX(expected, MIN(most, hardware->active_nics + down.count));
-    }
+    int64_t most = inspection_highest(in, topic), expected = inspection_usual(in, topic);
+    expected = MAX(expected, MIN(most, MAX(hardware->gpus, hardware->active_nics + down.count)));
+    expected = MAX(expected, MIN(hardware->gpus, hardware->active_nics + dead_cards));
     if (hardware->active_nics < expected)
         inspection_report(in, "missing-hca", WEIGHT_FAULT, NULL,
                           down.count ? "check the cable and the switch's port; a port that stays "
@@ -63,6 +76,28 @@ static void nic_rules_missing(const struct inspection *in)
                           "has %d active compute NIC%s, where hosts like it have %lld%s%s",
                           hardware->active_nics, text_plural(hardware->active_nics),
                           (long long)expected, down.count ? ": " : "", down.text);
+    return hardware->active_nics < expected;
+}
+
+/* A cluster may have been bought with adapters and no fabric. If another port is up, though, NCCL
+ * will take that one instead. */
+static void nic_rules_all_down(const struct inspection *in)
+{
+    const json_t *rdma = json_object_get(in->facts, "rdma");
+    struct listing others = {0};
+    for (int i = 0; i < in->hardware.nic_count; i++)
+        if (in->hardware.nics[i].active ||
+            strcmp(message_text(in->hardware.nics[i].facts, "state"), "init") == 0)
+            return;
+    for (size_t i = 0; i < json_array_size(rdma); i++)
+        if (strcmp(message_text(json_array_get(rdma, i), "state"), "active") == 0)
+            inspection_list(&others, "%s", message_text(json_array_get(rdma, i), "name"));
+    if (in->hardware.nic_count)
+        inspection_report(in, "missing-hca", others.count ? WEIGHT_DOUBT : WEIGHT_REMARK, NULL,
+                          "if they are meant to be cabled, check the cables and the switches",
+                          "has %d compute NIC%s and none is up, which leaves NCCL %s",
+                          in->hardware.nic_count, text_plural(in->hardware.nic_count),
+                          others.count ? others.text : "only sockets");
 }
 
 static void nic_rules_unusable(const struct inspection *in)
@@ -73,7 +108,7 @@ static void nic_rules_unusable(const struct inspection *in)
         if (nic->active && json_is_true(json_object_get(nic->facts, "no_access")))
             inspection_list(&forbidden, "%s", nic->name);
         if (strcmp(message_text(nic->facts, "state"), "init") == 0 &&
-            !inspection_usual(in, nic_rules_port_topic(in, "state", nic)))
+            !nic_rules_is_up_elsewhere(in, nic))
             inspection_list(&unmanaged, "%s:%d", nic->name, nic->port);
     }
     /* A job on part of a host is rightly given only part of its NICs. */
@@ -91,20 +126,19 @@ static void nic_rules_unusable(const struct inspection *in)
                           "no subnet manager has brought up %s", unmanaged.text);
 }
 
-/* A storage NIC can pass for a compute NIC. Its lower rate is then the same on the other hosts. */
+/* A storage NIC can pass for a compute NIC. Its lower rate is then the same on all other hosts. */
 static bool nic_rules_is_slow_by_design(const struct inspection *in, const struct hardware_nic *nic)
 {
     struct topic topic = nic_rules_port_topic(in, "Mb/s", nic);
     if (headcount_total(in->headcount, topic.text) < 2)
-        return nic->gbps < in->hardware.best_gbps &&
-               !json_is_true(json_object_get(nic->facts, "near_gpu"));
-    return llround(nic->gbps * 1000) >= inspection_usual(in, topic);
+        return nic->spare || (nic->gbps < in->hardware.best_gbps &&
+                              !json_is_true(json_object_get(nic->facts, "near_gpu")));
+    return llround(nic->gbps * 1000) >= inspection_highest(in, topic);
 }
 
 static void nic_rules_rate(const struct inspection *in)
 {
-    double usual = (double)inspection_usual(in, inspection_alike(in, "Mb/s")) / 1000;
-    double expected = MAX(in->hardware.best_gbps, usual);
+    double expected = (double)inspection_highest(in, inspection_alike(in, "Mb/s")) / 1000;
     struct listing slow = {0};
     bool is_fault = false;
     for (int i = 0; i < in->hardware.nic_count; i++) {
@@ -120,15 +154,6 @@ static void nic_rules_rate(const struct inspection *in)
                           "runs %s Gb/s, where other compute NICs run at %g", slow.text, expected);
 }
 
-static bool nic_rules_has_twin(const struct inspection *in, const struct hardware_nic *nic)
-{
-    const json_t *rdma = json_object_get(in->facts, "rdma");
-    for (size_t i = 0; i < json_array_size(rdma); i++)
-        if (strcmp(message_text(json_array_get(rdma, i), "twin"), nic->name) == 0)
-            return true;
-    return false;
-}
-
 /* A NIC, unlike a GPU, keeps its speed when idle. What a guest or EFA says of its link is made up,
  * and a superchip's NIC reaches the GPU by a second link. */
 static void nic_rules_pcie(const struct inspection *in)
@@ -140,12 +165,13 @@ static void nic_rules_pcie(const struct inspection *in)
     for (int i = 0; i < in->hardware.nic_count; i++) {
         const struct hardware_nic *nic = &in->hardware.nics[i];
         struct hardware_link link = hardware_link(nic->facts);
-        if (!nic->active || !link.gen || !link.width || link.gen >= (int)ARRAY_LEN(lane_gbps))
+        double gbps = hardware_link_gbps(link.gen, link.width);
+        if (!nic->active || !gbps)
             continue;
         if (link.gen < link.best_gen || link.width < link.best_width)
             inspection_list(&degraded, "%s at Gen%d x%d of Gen%d x%d", nic->name, link.gen,
                             link.width, link.best_gen, link.best_width);
-        else if (lane_gbps[link.gen] * link.width * (1 + nic_rules_has_twin(in, nic)) < nic->gbps)
+        else if (gbps * hardware_links_of(in->facts, nic) < nic->gbps)
             inspection_list(&starved, "%s has Gen%d x%d for %g Gb/s", nic->name, link.gen,
                             link.width, nic->gbps);
     }
@@ -178,7 +204,9 @@ static void nic_rules_gpudirect(const struct inspection *in)
     if (!hardware->gpus || hardware_is_superchip(hardware->gpu_model) ||
         strstr(hardware->gpu_model, "GeForce") || strcmp(hardware->layer, "EFA") == 0)
         return;
-    if (strcmp(message_text(in->facts, "peer_memory"), "none") == 0)
+    enum gdr logged = log_facts_gdr(in->host->log);
+    if (strcmp(message_text(in->facts, "peer_memory"), "none") == 0 && logged != GDR_ON &&
+        logged != GDR_PARTLY)
         inspection_report(in, "gdr-disabled", WEIGHT_DOUBT, NULL,
                           "modprobe nvidia_peermem, or install NVIDIA's open kernel module",
                           "has neither a peer-memory module nor dma-buf, so data goes through "
@@ -200,7 +228,8 @@ void nic_rules_judge(const struct inspection *in)
     /* The cpu backend goes by TCP. */
     if (!in->uses_gpus && !in->is_survey)
         return;
-    nic_rules_missing(in);
+    if (!nic_rules_missing(in))
+        nic_rules_all_down(in);
     nic_rules_unusable(in);
     if (!in->hardware.active_nics)
         return;

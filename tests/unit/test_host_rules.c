@@ -6,6 +6,7 @@
 #include "coord/judge/host_rules.h"
 #include "coord/report/host_names.h"
 #include "coord/report/hosts_table.h"
+#include "proto/digest.h"
 #include "proto/text.h"
 #include "tests/unit/typed.h"
 
@@ -143,6 +144,70 @@ static void a_port_that_is_as_slow_on_every_host_is_only_noted(void **state)
     assert_string_equal(judged(), "link-rate error a; ");
 }
 
+static void a_fault_that_most_hosts_share_is_still_one(void **state)
+{
+    (void)state;
+    fleet("muster hosts -H a,b,c");
+    for (int i = 0; i < 2; i++) {
+        change(device(i, "rdma", 0), "{\"state\": \"down\"}");
+        change(device(i, "rdma", 1), "{\"gbps\": 100}");
+    }
+    assert_string_equal(judged(), "link-rate error a,b; missing-hca error a,b; ");
+    fleet("muster hosts -H a,b");
+    for (int i = 0; i < 2; i++)
+        change(device(i, "rdma", i), "{\"state\": \"down\"}");
+    assert_string_equal(judged(), "missing-hca error a; missing-hca error b; ");
+}
+
+static void add_port(int host, const char *members)
+{
+    json_t *port = json_deep_copy(device(host, "rdma", 0));
+    change(port, "{\"name\": \"store\", \"state\": \"active\"}");
+    change(port, members);
+    json_array_append_new(json_object_get(record.hosts[host].facts, "rdma"), port);
+}
+
+static void storage_does_not_stand_in_for_a_dead_fabric(void **state)
+{
+    (void)state;
+    static const char *const rows[][3] = {
+        {"{\"state\": \"init\"}", "{\"near_gpu\": false}", "missing-hca error a; "},
+        {"{\"state\": \"init\"}", "{\"layer\": \"Ethernet\"}", "missing-hca error a; "},
+        {"{\"state\": \"down\"}", "{\"near_gpu\": false}", "missing-hca warning a; "},
+        {"{\"state\": \"down\"}", "{\"near_gpu\": false, \"state\": \"down\"}",
+         "missing-hca note a; "},
+        {"{}", "{\"gbps\": 100}", "link-rate note a; "},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        fleet("muster hosts -H a");
+        for (int port = 0; port < 8; port++)
+            change(device(0, "rdma", port), rows[i][0]);
+        add_port(0, rows[i][1]);
+        assert_string_equal(judged(), rows[i][2]);
+    }
+}
+
+static void a_log_with_gpudirect_outranks_the_modules(void **state)
+{
+    (void)state;
+    fleet("muster -H a,b all_reduce");
+    for (int i = 0; i < 2; i++)
+        change(record.hosts[i].facts, "{\"peer_memory\": \"none\"}");
+    record.hosts[0].log = json_pack("{s:{s:i}}", "used", "0", DIGEST_DIRECT);
+    assert_string_equal(judged(), "gdr-disabled warning b; ");
+}
+
+static void a_guests_narrow_links_are_noted_if_they_are_alike(void **state)
+{
+    (void)state;
+    fleet("muster hosts -H a,b");
+    for (int i = 0; i < 9; i++) {
+        change(record.hosts[i / 8].facts, "{\"virtual\": true}");
+        change(device(i / 8, "gpus", i % 8), "{\"pcie\": {\"width\": 8, \"slot_width\": 16}}");
+    }
+    assert_string_equal(judged(), "pcie-link note a; pcie-link error b; ");
+}
+
 static void a_smaller_machine_is_not_a_broken_one(void **state)
 {
     (void)state;
@@ -200,7 +265,7 @@ static void only_counters_that_rose_are_reported(void **state)
         {"{\"symbol_error\": 9}", "link-errors warning b; ", "b: mlx5_0:1 symbol_error +4"},
         {"{\"packet_seq_err\": 3}", "link-errors note b; ", "packet_seq_err +3"},
         {"{\"packet_seq_err\": 3000}", "link-errors warning b; ", "packet_seq_err +3000"},
-        {"{\"rx_prio3_pause\": 70000}", "link-errors note b; ", "rx_prio3_pause +70000"},
+        {"{\"rx_prio3_pause\": 70000}", "link-pauses note b; ", "rx_prio3_pause +70000"},
     };
     for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
         fleet("muster -H a,b all_reduce");
@@ -263,6 +328,10 @@ int main(void)
         TEST(names_fold_into_what_reads_back_the_same),
         TEST(ports_down_everywhere_are_uncabled_but_not_those_down_here_and_there),
         TEST(a_port_that_is_as_slow_on_every_host_is_only_noted),
+        TEST(a_fault_that_most_hosts_share_is_still_one),
+        TEST(storage_does_not_stand_in_for_a_dead_fabric),
+        TEST(a_log_with_gpudirect_outranks_the_modules),
+        TEST(a_guests_narrow_links_are_noted_if_they_are_alike),
         TEST(a_smaller_machine_is_not_a_broken_one),
         TEST(nvlinks_are_held_to_the_neighbours),
         TEST(severity_follows_the_command_and_its_outcome),
