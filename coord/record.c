@@ -69,6 +69,7 @@ void record_free(struct record *record)
             free_row(&record->sweeps[i].rows[j]);
         free(record->sweeps[i].rows);
         free(record->sweeps[i].reading.source);
+        free(record->sweeps[i].reading.gpu);
         json_decref(record->sweeps[i].reading.notes);
     }
     for (size_t i = 0; i < record->finding_count; i++) {

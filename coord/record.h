@@ -65,6 +65,8 @@ struct row {
 struct reading {
     char *source;    /* FILE:LINE */
     json_t *notes;   /* strings: what was inferred or converted */
+    char *gpu;       /* the model of its first rank, or NULL if it lists none */
+    int host;        /* that rank's, where `gpu` is set */
     bool lacks_type; /* the rows' type, op, root and count were not printed */
     /* A place that was not printed repeats the other's figures, for the judges. Writers omit it. */
     bool lacks_place[PLACE_COUNT];
@@ -105,6 +107,7 @@ struct record_error {
     char *message; /* one or more lines, each naming its hosts; NULL if there was no error */
     struct host_list hosts; /* all that it names as failing */
     int host, rank;         /* the first of them */
+    bool is_loss;           /* a worker or a host was lost, so its peers' errors are echoes */
     const char *phase;
     json_t *log; /* that rank's last lines, or NULL */
 };

@@ -15,8 +15,8 @@ enum { MOST_DEVICES = 128, NAME_BYTES = 64, TEXT_BYTES = 240 };
 #define SPACE " \t\r\n"
 
 static const char *const settings[] = {
-    "NCCL_ALGO", "NCCL_IB_DISABLE",    "NCCL_IB_HCA",
-    "NCCL_NET",  "NCCL_NET_GDR_LEVEL", "NCCL_SOCKET_IFNAME",
+    "NCCL_ALGO",          "NCCL_IB_DISABLE",  "NCCL_IB_HCA",        "NCCL_NET",
+    "NCCL_NET_GDR_LEVEL", "NCCL_NVLS_ENABLE", "NCCL_SOCKET_IFNAME",
 };
 
 static json_t *section(json_t *digest, const char *key)
@@ -266,27 +266,27 @@ static const struct reader {
     {"NET/OFI Selected provider is ", read_provider},
 };
 
-static void note_symptom(json_t *digest, const char *line, const struct logline *parts)
+static void note_symptom(json_t *digest, enum symptom symptom, const struct logline *parts)
 {
-    enum symptom symptom = symptom_find(line, parts);
-    if (symptom == SYMPTOM_COUNT)
-        return;
     /* A worker's error quotes NCCL after words of its own. */
     const char *quoted = strstr(parts->text, "last warning: ");
     const char *text = quoted ? quoted + strlen("last warning: ") : parts->text;
     keep(section(digest, "symptoms"), symptom_names[symptom], text, strlen(text), TEXT_BYTES);
 }
 
-void digest_line(json_t *digest, const char *line)
+enum symptom digest_line(json_t *digest, const char *line)
 {
     struct logline parts = logline_split(line);
-    note_symptom(digest, line, &parts);
+    enum symptom symptom = symptom_find(line, &parts);
+    if (symptom != SYMPTOM_COUNT)
+        note_symptom(digest, symptom, &parts);
     if (parts.level != LOG_LEVEL_INFO && parts.level != LOG_LEVEL_VERSION)
-        return;
+        return symptom;
     for (const struct reader *reader = readers; reader < readers + ARRAY_LEN(readers); reader++) {
         if (*parts.text == *reader->opening && text_starts(parts.text, reader->opening)) {
             reader->read(digest, parts.text + strlen(reader->opening));
-            return;
+            break;
         }
     }
+    return symptom;
 }

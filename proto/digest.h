@@ -25,10 +25,11 @@
 #include <jansson.h>
 
 #include "proto/logline.h"
+#include "proto/symptom.h"
 
 /* STAGED is a receiver that goes through host memory. A sender may do so by design. */
 enum { DIGEST_DIRECT = 1, DIGEST_STAGED = 2 };
 
 /* `digest` starts as an empty object. The line, without its newline, may be any text: a failure's
- * reason is recognized without NCCL's prefix too. */
-void digest_line(json_t *digest, const char *line);
+ * reason is recognized without NCCL's prefix too. Returns the line's symptom, or SYMPTOM_COUNT. */
+enum symptom digest_line(json_t *digest, const char *line);

@@ -135,3 +135,33 @@ enum symptom symptom_find(const char *line, const struct logline *parts)
     }
     return SYMPTOM_COUNT;
 }
+
+bool symptom_is_fatal(enum symptom symptom, const struct logline *parts)
+{
+    return symptom < SYMPTOM_RDMA_UNOPENED && parts->level != LOG_LEVEL_INFO;
+}
+
+bool symptom_is_of_connecting(enum symptom symptom)
+{
+    return symptom == SYMPTOM_REFUSED || symptom == SYMPTOM_UNREACHABLE ||
+           symptom == SYMPTOM_SOCKET_TYPE;
+}
+
+/* Healthy runs unwind too, from a probe or a closed socket, but never as far as these. */
+bool symptom_is_unwinding(const struct logline *parts)
+{
+    static const char *const files[] = {"init.cc:", "group.cc:", "enqueue.cc:"};
+    static const char *const threads[] = {"[Async thread]", "[Proxy Thread]", "[Progress Thread]"};
+    const char *arrow = parts->text + strcspn(parts->text, " ");
+    /* 7 is ncclInProgress. */
+    if (parts->level != LOG_LEVEL_INFO || !text_starts(arrow, " -> ") || arrow[4] < '1' ||
+        arrow[4] > '6')
+        return false;
+    for (size_t i = 0; i < ARRAY_LEN(files); i++)
+        if (text_starts(parts->text, files[i]))
+            return true;
+    for (size_t i = 0; i < ARRAY_LEN(threads); i++)
+        if (strstr(arrow, threads[i]))
+            return true;
+    return false;
+}

@@ -34,5 +34,14 @@ enum symptom {
 /* The keys of a digest's "symptoms". */
 extern const char *const symptom_names[SYMPTOM_COUNT];
 
+/* Whether NCCL gives up after a line with that symptom. */
+bool symptom_is_fatal(enum symptom symptom, const struct logline *parts);
+
+/* Whether peers that have finished and left can cause it. */
+bool symptom_is_of_connecting(enum symptom symptom);
+
+/* Whether the line shows an error on its way out of NCCL, as "init.cc:1534 -> 2" does. */
+bool symptom_is_unwinding(const struct logline *parts);
+
 /* What a line shows, or SYMPTOM_COUNT. */
 enum symptom symptom_find(const char *line, const struct logline *parts);

@@ -82,7 +82,7 @@ static int explain_interpret(struct job *job, struct transcript *transcript, str
     setting_fill_record(record, transcript, inferences, hosts);
     for (size_t i = 0; i < transcript->run_count; i++)
         if (transcript->runs[i].row_count)
-            reading_add_sweep(record, &transcript->runs[i], &inferences[i]);
+            reading_add_sweep(record, &transcript->runs[i], &inferences[i], hosts);
     outcome_judge(record, transcript, inferences, hosts);
     free(hosts);
     free(inferences);

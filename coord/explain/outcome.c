@@ -108,6 +108,22 @@ static void outcome_judge_run(struct outcome *outcome, const struct printed_run 
                      xasprintf("%s:%zu: the run had wrong values", run->file, run->line), NULL);
 }
 
+/* For runs of which only the log shows that they died. */
+static void outcome_judge_last_words(struct outcome *outcome)
+{
+    const struct transcript *transcript = outcome->transcript;
+    bool has_finished = false;
+    for (size_t i = 0; i < transcript->run_count; i++)
+        has_finished |= reading_is_complete(&transcript->runs[i]);
+    for (size_t i = 0; i < transcript->last_words_count; i++) {
+        const struct last_words *words = &transcript->last_words[i];
+        struct printed_run run = {.file = words->file, .failure = words->failure};
+        run.failure.hosts = (struct host_list){&run.failure.host, run.failure.host != UNKNOWN};
+        if (!words->is_log_alone || !has_finished)
+            outcome_fail(outcome, &run, outcome_describe_failure(outcome, &run));
+    }
+}
+
 static const char *outcome_sign_of_many(const struct printed_run *run,
                                         const struct printed_run *before, bool are_alone)
 {
@@ -170,6 +186,8 @@ void outcome_judge(struct record *record, const struct transcript *transcript,
                               .errors = text_begin(&errors)};
     for (size_t i = 0; i < transcript->run_count; i++)
         outcome_judge_run(&outcome, &transcript->runs[i]);
+    if (!outcome.error_count)
+        outcome_judge_last_words(&outcome);
     outcome_judge_jobs(&outcome, inferences);
     if (outcome.error_count > MOST_LINES)
         fprintf(outcome.errors, "\nand %zu more runs", outcome.error_count - MOST_LINES);

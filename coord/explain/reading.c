@@ -165,7 +165,7 @@ static void reading_take_average(struct sweep *sweep, const struct printed_run *
 }
 
 void reading_add_sweep(struct record *record, const struct printed_run *run,
-                       const struct inference *inference)
+                       const struct inference *inference, const int *hosts)
 {
     const struct listing *listing = &inference->listing;
     struct sweep *sweep = APPEND(record->sweeps, record->sweep_count);
@@ -181,6 +181,8 @@ void reading_add_sweep(struct record *record, const struct printed_run *run,
         .wrong = UNKNOWN,
         .reading = {.source = xasprintf("%s:%zu", run->file, run->line),
                     .notes = json_array(),
+                    .gpu = run->rank_count ? xstrdup(run->ranks[0].name) : NULL,
+                    .host = run->rank_count ? hosts[run->ranks[0].host] : UNKNOWN,
                     .lacks_type = run->rows[0].is_hccl},
     };
     for (size_t i = 0; i < run->row_count; i++)

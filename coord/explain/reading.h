@@ -4,7 +4,7 @@
 #include "coord/explain/infer.h"
 
 void reading_add_sweep(struct record *record, const struct printed_run *run,
-                       const struct inference *inference);
+                       const struct inference *inference, const int *hosts);
 
 /* Whether the table shows that it ran to its end. */
 bool reading_is_complete(const struct printed_run *run);

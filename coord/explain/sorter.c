@@ -1,9 +1,13 @@
 #include "coord/explain/sorter.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "coord/explain/heading.h"
 #include "coord/explain/prefix.h"
+#include "proto/limits.h"
+#include "proto/message.h"
+#include "proto/text.h"
 
 /* Sizes are rounded to whole elements for each rank, so small steps can give one size twice. */
 #define LEAST_SURE_STEP (1 << 20)
@@ -90,6 +94,10 @@ static struct printed_run *sorter_choose(struct transcript *transcript,
                                     json_integer(run - transcript->runs));
     }
 
+    if (stage == STAGE_FOOTER) {
+        free(transcript->fatal.message);
+        transcript->fatal.message = NULL;
+    }
     run->stage = MAX(run->stage, stage);
     return run;
 }
@@ -210,6 +218,31 @@ static bool sorter_began_alike(const struct printed_run *first, const struct pri
             first->settings.max_bytes == second->settings.max_bytes);
 }
 
+/* nccl-tests cuts a host's name at its first dot, so several hosts can share one. NCCL refuses two
+ * ranks on a GPU: in a job that ran, a GPU that is listed again is another host's. */
+static void sorter_part_namesakes(struct transcript *transcript, struct printed_run *run)
+{
+    if (!run->row_count || run->is_tangled || strcmp(run->backend, "nccl") != 0)
+        return;
+    json_t *seen = json_object();
+    for (size_t i = 0; i < run->rank_count && transcript->host_count < LIMIT_HOSTS; i++) {
+        struct listed_rank *rank = &run->ranks[i];
+        if (strstr(rank->name, "MIG") || (i && rank->rank <= rank[-1].rank))
+            break;
+        char *key = xasprintf("%d %d %d %s", rank->host, rank->group, rank->device, rank->bus_id);
+        int64_t times = message_int(seen, key) + 1;
+        json_object_set_new_nocheck(seen, key, json_integer(times));
+        free(key);
+        if (times > 1) {
+            char *name =
+                xasprintf("%.200s#%lld", transcript->hosts[rank->host].name, (long long)times);
+            rank->host = transcript_host(transcript, name, strlen(name));
+            free(name);
+        }
+    }
+    json_decref(seen);
+}
+
 /* Where lines are mixed, each heading seems to start a run and the last of them gets the rest. */
 void sorter_finish(struct transcript *transcript)
 {
@@ -220,6 +253,7 @@ void sorter_finish(struct transcript *transcript)
         run->is_tangled =
             sorter_is_tangled(run) || (next && next->is_tangled && sorter_is_unfinished(run) &&
                                        sorter_began_alike(run, next));
+        sorter_part_namesakes(transcript, run);
         next = run;
     }
 }

@@ -60,6 +60,10 @@ void transcript_free(struct transcript *transcript)
         free(transcript->hosts[i].name);
         json_decref(transcript->hosts[i].log);
     }
+    for (size_t i = 0; i < transcript->last_words_count; i++)
+        free(transcript->last_words[i].failure.message);
+    free(transcript->last_words);
+    free(transcript->fatal.message);
     free(transcript->runs);
     free(transcript->hosts);
     json_decref(transcript->host_index);
@@ -138,11 +142,23 @@ static void transcript_fail(struct transcript *transcript, int host, const char 
     }
 }
 
-static void transcript_digest(struct transcript *transcript, int host, const char *line)
+static void transcript_digest(struct transcript *transcript, int host, const char *line,
+                              const struct logline *parts)
 {
     json_t **log = host == UNKNOWN ? &transcript->unnamed_log : &transcript->hosts[host].log;
     *log = *log ?: json_object();
-    digest_line(*log, line);
+    enum symptom symptom = digest_line(*log, line);
+    bool is_fatal = symptom_is_fatal(symptom, parts);
+    if (transcript->fatal.message || !(is_fatal || symptom_is_unwinding(parts)))
+        return;
+    /* Ranks that leave after a finished table break each other's connections. */
+    const struct printed_run *run = sorter_latest(transcript);
+    if (run && run->stage == STAGE_FOOTER && (!is_fatal || symptom_is_of_connecting(symptom)))
+        return;
+    transcript->fatal = (struct failure){
+        .message = text_clean_bytes(parts->text, MIN(strlen(parts->text), MESSAGE_BYTES)),
+        .line = transcript->line,
+        .host = host};
 }
 
 static void transcript_take_log(struct transcript *transcript, char *line, struct logline *parts)
@@ -155,7 +171,7 @@ static void transcript_take_log(struct transcript *transcript, char *line, struc
     const char *start = parts->host_length                  ? parts->host
                         : parts->level == LOG_LEVEL_VERSION ? parts->text
                                                             : line;
-    transcript_digest(transcript, host, start);
+    transcript_digest(transcript, host, start, parts);
     transcript->log_lines++;
     transcript->last_host = parts->level == LOG_LEVEL_WARN ? host : UNKNOWN;
     transcript->has_unnamed_lines |= host == UNKNOWN && parts->level != LOG_LEVEL_VERSION;
@@ -179,7 +195,7 @@ static void transcript_take_log(struct transcript *transcript, char *line, struc
 
 static void transcript_take_other(struct transcript *transcript, const char *line)
 {
-    transcript_digest(transcript, transcript->last_host, line);
+    transcript_digest(transcript, transcript->last_host, line, &(struct logline){.text = line});
     for (size_t i = 0; i < ARRAY_LEN(failures); i++)
         if (strstr(line, failures[i].words))
             transcript_fail(transcript, UNKNOWN, line, failures[i].needs_table);
@@ -256,6 +272,10 @@ int transcript_read(struct transcript *transcript, const char *path, const char 
     if (source_read(path, allowance, transcript_take, transcript, err))
         return error_wrap(err, "%.300s", file);
     sorter_finish(transcript);
+    if (transcript->fatal.message)
+        *APPEND(transcript->last_words, transcript->last_words_count) =
+            (struct last_words){file, transcript->fatal, !sorter_latest(transcript)};
+    transcript->fatal.message = NULL;
     bool has_symptom =
         json_object_size(json_object_get(transcript->unnamed_log, "symptoms")) > symptoms;
     transcript->has_unnamed_lines |= has_symptom;

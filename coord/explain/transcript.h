@@ -68,6 +68,13 @@ struct printed_run {
     bool from_later_rank, repeats_rank, repeats_size, varies_size, is_out_of_order, is_tangled;
 };
 
+/* A file's first line after which NCCL gives up, of those that no footer follows. */
+struct last_words {
+    const char *file;
+    struct failure failure; /* without its list of hosts */
+    bool is_log_alone;      /* the file has no table, which may then be in another */
+};
+
 struct transcript_host {
     char *name;
     json_t *log;
@@ -82,11 +89,14 @@ struct transcript {
     json_t *host_index;
     json_t *unnamed_log; /* the digest of the lines that name no host */
     bool has_unnamed_lines;
+    struct last_words *last_words;
+    size_t last_words_count;
 
     /* Of the file being read. */
     const char *file;
     size_t first_run, line, log_lines;
-    json_t *speakers; /* each one's latest run */
+    struct failure fatal; /* what may become its last words */
+    json_t *speakers;     /* each one's latest run */
     int command_collective, command_processes;
     int last_host; /* of the line before, which may go on in this one, or UNKNOWN */
 };

@@ -105,6 +105,30 @@ static const char *assessment_fix_peak(const struct record *record, const struct
                : "give the peak in GB/s, as in --peak 200";
 }
 
+/* Tables that may be meant as a run for each host can still be held to a single host's figure. */
+static bool assessment_is_many_jobs(const struct record *record, const struct sweep *sweep)
+{
+    bool is_own_peak = record->job->peak.kind == PEAK_AUTO && sweep->hosts == 1;
+    for (size_t i = 0; i < record->finding_count; i++)
+        if (strcmp(record->findings[i].id, "not-one-job") == 0 &&
+            (record->findings[i].severity == SEVERITY_ERROR || !is_own_peak))
+            return true;
+    return false;
+}
+
+static void assessment_mention_source(const struct record *record, const struct sweep *sweep,
+                                      struct assessment *assessment)
+{
+    if (!sweep->complete)
+        assessment_remark(assessment, "the table stops short, so the run may yet have failed");
+    if (sweep->reading.source && record->sweep_count > 1)
+        assessment_remark(assessment, "this is the table at %s", sweep->reading.source);
+    if (record->job->input_count)
+        assessment_remark(assessment,
+                          "a saved table has one time for all ranks, usually their mean, "
+                          "and the slowest may have taken longer");
+}
+
 void assessment_make(struct record *record, const struct curve_set *set,
                      struct assessment *assessment)
 {
@@ -122,6 +146,11 @@ void assessment_make(struct record *record, const struct curve_set *set,
     struct error err;
     assessment->busbw = best->busbw;
     assessment->size = best->point.size;
+    if (assessment_is_many_jobs(record, sweep)) {
+        assessment->fix = "run the ranks as one job: see the finding not-one-job";
+        assessment_remark(assessment, "each process ran a job of its own");
+        return;
+    }
     if (ceiling_find(record, sweep, &best->point, ceiling, &err)) {
         assessment->outcome = ceiling->no_rule ? OUTCOME_NO_RULE : OUTCOME_UNJUDGED;
         assessment->fix = assessment_fix_peak(record, sweep, ceiling);
@@ -141,10 +170,5 @@ void assessment_make(struct record *record, const struct curve_set *set,
     if (ceiling->caveat)
         assessment_remark(assessment, "%s", ceiling->caveat);
     assessment_mention_slowest(set, assessment);
-    if (!sweep->complete)
-        assessment_remark(assessment, "the table stops short, so the run may yet have failed");
-    if (record->job->input_count)
-        assessment_remark(assessment,
-                          "a saved table has one time for all ranks, usually their mean, "
-                          "and the slowest may have taken longer");
+    assessment_mention_source(record, sweep, assessment);
 }

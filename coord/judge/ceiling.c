@@ -61,14 +61,35 @@ static bool ceiling_is_ring_forced(const struct record *record, enum collective 
     return forced;
 }
 
-/* Whether it should have: one that the user left on and that fails is a shortfall. */
-static bool ceiling_expects_nvls(const struct record *record, const struct point *point)
+static bool ceiling_is_ring_barred(const struct record *record, enum collective collective)
 {
-    size_t host = record->rank_count ? (size_t)record->ranks[0].host : 0;
+    for (size_t i = 0; i < MAX(record->job->host_count, 1); i++) {
+        char list[128];
+        ceiling_algorithms(ceiling_setting(record, i, "NCCL_ALGO") ?: "", collective, list);
+        if (*list && (strcasestr(list, "ring") != NULL) == (*list == '^'))
+            return true;
+    }
+    return false;
+}
+
+/* Among saved runs on several hosts, one host's log says nothing of another's settings. */
+static const char *ceiling_own_setting(const struct record *record, const struct sweep *sweep,
+                                       const char *name)
+{
+    if (sweep->reading.gpu && !record->rank_count)
+        return log_facts_setting(record->hosts[sweep->reading.host].log, name) ?: "";
+    return ceiling_setting(record, record->rank_count ? (size_t)record->ranks[0].host : 0, name)
+               ?: "";
+}
+
+/* Whether it should have: one that the user left on and that fails is a shortfall. */
+static bool ceiling_expects_nvls(const struct record *record, const struct sweep *sweep,
+                                 const struct point *point)
+{
     char list[128];
-    ceiling_algorithms(ceiling_setting(record, host, "NCCL_ALGO") ?: "", ALL_REDUCE, list);
+    ceiling_algorithms(ceiling_own_setting(record, sweep, "NCCL_ALGO"), ALL_REDUCE, list);
     bool allowed = !*list || (strcasestr(list, "nvls") != NULL) != (*list == '^');
-    return allowed && strcmp(ceiling_setting(record, host, "NCCL_NVLS_ENABLE") ?: "", "0") != 0 &&
+    return allowed && strcmp(ceiling_own_setting(record, sweep, "NCCL_NVLS_ENABLE"), "0") != 0 &&
            point->op == OP_SUM && datatypes[point->type].size > 1;
 }
 
@@ -95,7 +116,7 @@ static int ceiling_of_host(const struct record *record, const struct sweep *swee
     struct supply supply;
     if (!ring_names[sweep->collective] || collectives[sweep->collective].rooted)
         return ceiling_refuse_collective(sweep, ceiling, err);
-    if (supply_of_host(record, sweep, ceiling_expects_nvls(record, point), &supply, err))
+    if (supply_of_host(record, sweep, ceiling_expects_nvls(record, sweep, point), &supply, err))
         return error_wrap(err, "--peak auto found no peak");
     ceiling->busbw = supply.busbw;
     ceiling->kind = CEILING_PUBLISHED;
@@ -211,6 +232,12 @@ int ceiling_find(const struct record *record, const struct sweep *sweep, const s
     if (!is_ring && may_flatter && sweep->hosts != 1 && sweep->ranks != 2)
         ceiling->caveat = "Ring is not known to have been used, and other algorithms can show more "
                           "than the network carried";
+    bool has_choice = ring_names[sweep->collective] && !collectives[sweep->collective].rooted;
+    if (has_choice && strcmp(record->backend, "cpu") != 0 && sweep->hosts != 1 &&
+        sweep->ranks != 2 && ceiling_is_ring_barred(record, sweep->collective))
+        ceiling->caveat =
+            "NCCL_ALGO chose an algorithm other than Ring, which can reach this figure with as few "
+            "as half of the NICs working: run with NCCL_ALGO=Ring before accepting the network";
     if (peak->kind == PEAK_FIXED)
         return ceiling_as_given(record, sweep, ceiling, err);
     if (peak->kind == PEAK_AUTO && sweep->hosts == 1)

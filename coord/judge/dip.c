@@ -19,6 +19,8 @@ struct dip_rule {
 
 static const struct dip_rule rules[] = {
     {SEVERITY_WARNING, 8 << 20, 1, 0.5, 0.6, 0.9},
+    /* From about 64M no time is latency, whatever came before. */
+    {SEVERITY_WARNING, 60 << 20, 1, INFINITY, 0.6, 0},
     {SEVERITY_NOTE, 1 << 20, 0, INFINITY, 0.7, 0.8},
 };
 

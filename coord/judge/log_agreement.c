@@ -102,6 +102,14 @@ static void judge_own_ranks(struct log_case *run)
     }
 }
 
+static size_t count_single_host_tables(const struct record *record)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < record->sweep_count; i++)
+        count += record->sweeps[i].hosts == 1 && record->sweeps[i].ranks > 1;
+    return count;
+}
+
 /* Each host has a rank 0 of its own. A live run, or NCCL_TESTS_SPLIT, does that only on purpose. */
 static void judge_one_job(struct log_case *run)
 {
@@ -116,11 +124,15 @@ static void judge_one_job(struct log_case *run)
     if (!record->job->input_count || leaders < 2 || run->crossing == CROSSING_YES ||
         (record->sweep_count && record->sweeps[0].groups > 1))
         return;
-    const char *message =
-        "each host ran a job of its own, so the figures say nothing of the network";
+    const char *message = NULL;
     for (size_t i = 0; i < record->finding_count; i++)
         if (strcmp(record->findings[i].id, "not-one-job") == 0)
             message = record->findings[i].message; /* the tables showed it: add the hosts */
+    /* Tables that are each whole and apart are runs that were meant for one host. */
+    if (!message && count_single_host_tables(record) >= leaders)
+        return;
+    message =
+        message ?: "each host ran a job of its own, so the figures say nothing of the network";
     char *evidence = xasprintf("%zu hosts each log a rank 0", leaders);
     for (size_t i = 0; i < record->job->host_count; i++)
         if (json_object_get(record->hosts[i].log, "leader"))

@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+#include "coord/cli/word.h"
+
+/* Each of these names a single fault. Under any other id, a host can have several. */
+#define SINGLE_FAULTS                                                                              \
+    "acs-gdr driver-too-old fabric-manager-down gdr-disabled memlock not-one-job shm-too-small"
+
 void log_case_open(struct log_case *run, struct record *record)
 {
     *run = (struct log_case){.record = record,
@@ -10,6 +16,8 @@ void log_case_open(struct log_case *run, struct record *record)
                              .said = json_object()};
     for (size_t i = 0; i < record->finding_count; i++) {
         const struct finding *finding = &record->findings[i];
+        if (!word_is_among(finding->id, SINGLE_FAULTS))
+            continue;
         for (size_t j = 0; j < finding->hosts.count; j++) {
             char *key = xasprintf("%s %d", finding->id, finding->hosts.indices[j]);
             json_object_set_new(run->said, key, json_integer((json_int_t)i));

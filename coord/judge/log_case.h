@@ -14,7 +14,7 @@ struct log_case {
 void log_case_open(struct log_case *run, struct record *record);
 void log_case_close(struct log_case *run);
 
-/* As record_add_finding. Where the host has that id already, only its severity may rise. */
+/* As record_add_finding. Where the host has that very fault already, only its severity may rise. */
 void log_case_say(struct log_case *run, const char *id, enum severity severity, int host,
                   const char *message, const char *evidence, const char *fix);
 

@@ -67,14 +67,6 @@ const char *log_facts_transport(const struct record *record)
     return NULL;
 }
 
-const char *log_facts_algorithm(const struct record *record)
-{
-    const char *algorithm = NULL;
-    for (size_t i = 0; i < record->job->host_count && !algorithm; i++)
-        algorithm = log_facts_setting(record->hosts[i].log, "NCCL_ALGO");
-    return algorithm;
-}
-
 enum gdr log_facts_gdr(const json_t *log)
 {
     json_t *used = json_object_get(log, "used"), *value;

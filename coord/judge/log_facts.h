@@ -12,8 +12,6 @@ enum gdr { GDR_UNKNOWN, GDR_OFF, GDR_PARTLY, GDR_ON };
 enum crossing log_facts_crossing(const struct record *record);
 /* The network of the first host that sent data over one ("IB", "Socket"...), or NULL. */
 const char *log_facts_transport(const struct record *record);
-/* NCCL_ALGO, if any host's log says that it was set, or NULL. */
-const char *log_facts_algorithm(const struct record *record);
 
 /* Of one host's digest. Text is NULL where the log did not give it. */
 const char *log_facts_text(const json_t *log, const char *key);

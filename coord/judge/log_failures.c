@@ -110,12 +110,9 @@ static const char *evidence_of(const struct inquiry *inquiry, size_t host, enum 
 /* Whether something is known that would have made peers fail in turn. */
 static bool has_first_cause(const struct inquiry *inquiry)
 {
-    static const char *const losses[] = {"the worker died", "the worker exited",
-                                         "the worker was stopped", "the host is down"};
     const struct record *record = inquiry->run->record;
-    for (size_t i = 0; i < ARRAY_LEN(losses) && record->error.message; i++)
-        if (strstr(record->error.message, losses[i]))
-            return true;
+    if (record->error.is_loss)
+        return true;
     for (const struct failure *row = failures; row < failures + ARRAY_LEN(failures); row++)
         for (size_t host = 0; host < record->job->host_count; host++)
             if (!(row->traits & (ECHO | SURVIVED)) && evidence_of(inquiry, host, row->symptom))

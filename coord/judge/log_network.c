@@ -6,6 +6,7 @@
 
 #include "coord/judge/hardware.h"
 #include "coord/judge/log_case.h"
+#include "proto/digest.h"
 #include "proto/message.h"
 #include "proto/text.h"
 
@@ -182,8 +183,36 @@ static bool can_have_gdr(const struct subject *host)
             strcmp(network, "OFI") == 0);
 }
 
+/* A note, since an adapter that is far from every GPU rightly goes without. */
+static void judge_partial_gdr(const struct subject *host)
+{
+    json_t *used = json_object_get(host->log, "used"), *names = json_array(), *bits;
+    const json_t *adapters =
+        json_object_get(host->log, "renumbered") ? NULL : json_object_get(host->log, "adapters");
+    const char *number;
+    json_object_foreach (used, number, bits) {
+        const char *name = log_facts_text(adapters, number);
+        if (json_integer_value(bits) == DIGEST_STAGED)
+            json_array_append_new(names,
+                                  name ? json_string(name) : json_sprintf("device %s", number));
+    }
+    char *list = join(names);
+    char *message = xasprintf(
+        "GPUDirect RDMA was off on some adapters, whose data went through host memory: %s", list);
+    if (*list)
+        record_add_finding(host->run->record, "gdr-disabled", SEVERITY_NOTE, host->index, message,
+                           "their connections via NET are not marked GDRDMA",
+                           "see in nvidia-smi topo -m whether they share a PCIe switch with a GPU, "
+                           "and keep those that do not out of NCCL_IB_HCA");
+    json_decref(names);
+    free(list);
+    free(message);
+}
+
 static void judge_gdr(const struct subject *host)
 {
+    if (log_facts_gdr(host->log) == GDR_PARTLY && can_have_gdr(host))
+        judge_partial_gdr(host);
     if (log_facts_gdr(host->log) != GDR_OFF || !can_have_gdr(host))
         return;
     const char *level = log_facts_setting(host->log, "NCCL_NET_GDR_LEVEL");
@@ -243,7 +272,7 @@ static void judge_adapters(const struct subject *host, int usual_count)
     json_t *missing = json_array();
     for (int i = 0; i < host->hardware.nic_count; i++) {
         const struct hardware_nic *nic = &host->hardware.nics[i];
-        if (nic->active && !is_offered(offered, nic) &&
+        if (nic->active && !nic->spare && !is_offered(offered, nic) &&
             (!gpus || count < gpus || json_is_true(json_object_get(nic->facts, "near_gpu"))))
             json_array_append_new(missing, json_string(nic->name));
     }

@@ -10,6 +10,9 @@
 
 enum { PUBLISHED_GPUS = 8 };
 
+/* The share of a PCIe link that its packets' headers leave for data. */
+#define PCIE_PAYLOAD 0.85
+
 /* all_reduce at large sizes. docs/bandwidth.md has the sources. */
 static const struct published {
     const char *label;
@@ -36,7 +39,7 @@ int supply_of_host(const struct record *record, const struct sweep *sweep, bool 
 {
     if (strcmp(record->backend, "cpu") == 0)
         return error_set(err, "no figure is published for the cpu backend within one host");
-    const char *model = record->rank_count ? record->ranks[0].name : NULL;
+    const char *model = sweep->reading.gpu ?: record->rank_count ? record->ranks[0].name : NULL;
     if (!model || !*model)
         return error_set(err, "the model of GPU is not known");
     const struct published *row = supply_find_published(model);
@@ -53,25 +56,39 @@ int supply_of_host(const struct record *record, const struct sweep *sweep, bool 
     return 0;
 }
 
-static bool supply_same_card(const struct hardware_nic *a, const struct hardware_nic *b)
-{
-    const char *bus = message_text(a->facts, "bus");
-    return strcmp(a->name, b->name) == 0 ||
-           (*bus && strncmp(bus, message_text(b->facts, "bus"), strcspn(bus, ".") + 1) == 0);
-}
-
 /* A card with no link is a fault, and counts. A card's second port is often left uncabled, and so
  * are cards beyond one for each GPU. */
 static int supply_count_nics(const struct hardware *hardware)
 {
     int cards = 0;
+    for (int i = 0; i < hardware->nic_count; i++)
+        cards += hardware->nics[i].card == i;
+    return MAX(hardware->active_nics - hardware->spare_nics,
+               hardware->gpus ? MIN(cards, hardware->gpus) : cards);
+}
+
+/* The Gb/s by which the ports of a card, each at that rate, exceed the card's own best PCIe link.
+ * The slot and the present link are left out: a poor one is a fault. A guest's links are made up,
+ * and Grace has a second path to its NICs, though not in a GB10. */
+static double supply_excess(const json_t *facts, const struct hardware *hardware, double gbps)
+{
+    if (json_is_true(json_object_get(facts, "virtual")) ||
+        (hardware_is_superchip(hardware->gpu_model) && !strstr(hardware->gpu_model, "GB10")))
+        return 0;
+    int ports[HARDWARE_MOST_NICS] = {0};
+    double excess = 0;
+    for (int i = 0; i < hardware->nic_count; i++)
+        ports[hardware->nics[i].card] += hardware->nics[i].gbps == gbps;
     for (int i = 0; i < hardware->nic_count; i++) {
-        int earlier = 0;
-        while (earlier < i && !supply_same_card(&hardware->nics[earlier], &hardware->nics[i]))
-            earlier++;
-        cards += earlier == i;
+        const json_t *pcie = json_object_get(hardware->nics[i].facts, "pcie");
+        double link =
+            hardware_link_gbps(message_int(pcie, "max_gen"), message_int(pcie, "max_width"));
+        if (ports[i] < 2 || !link)
+            continue;
+        link *= PCIE_PAYLOAD * hardware_links_of(facts, &hardware->nics[i]);
+        excess += MAX(0, ports[i] * gbps - MAX(gbps, link));
     }
-    return MAX(hardware->active_nics, hardware->gpus ? MIN(cards, hardware->gpus) : cards);
+    return excess;
 }
 
 static bool supply_is_on_net(const struct job_net *net, const json_t *interface)
@@ -150,6 +167,28 @@ static int supply_set(struct supply *supply, struct tally tally, const char *wha
     return 0;
 }
 
+static int supply_set_rdma(const struct record *record, struct supply *supply, struct tally tally)
+{
+    double most = 0;
+    for (size_t i = 0; i < record->job->host_count; i++) {
+        const struct record_host *host = &record->hosts[i];
+        struct hardware hardware;
+        hardware_read(host, &hardware);
+        double gbps = supply_count_nics(&hardware) * tally.gbps -
+                      supply_excess(host->facts, &hardware, tally.gbps);
+        most = host->skipped ? most : MAX(most, gbps);
+    }
+    supply_set(supply, tally, "compute NIC",
+               "the most that a host has, used or not, at the best port rate");
+    if (most < tally.nics * tally.gbps) {
+        size_t used = strlen(supply->how);
+        supply->busbw = most / 8;
+        snprintf(supply->how + used, sizeof(supply->how) - used,
+                 ", cut to the %.4g Gb/s that their cards' PCIe links can carry", most);
+    }
+    return 0;
+}
+
 int supply_of_network(const struct record *record, struct supply *supply, struct error *err)
 {
     bool is_cpu = strcmp(record->backend, "cpu") == 0;
@@ -162,8 +201,7 @@ int supply_of_network(const struct record *record, struct supply *supply, struct
     if (!is_cpu && survey.rdma.nics && !survey.rdma.gbps)
         return error_set(err, "no host has a compute NIC that is up at a known rate");
     if (!is_cpu && survey.rdma.nics)
-        return supply_set(supply, survey.rdma, "compute NIC",
-                          "the most that a host has, used or not, at the best port rate");
+        return supply_set_rdma(record, supply, survey.rdma);
     if (!is_cpu && survey.with_rdma_facts < survey.hosts)
         return error_set(err, "not every host reported whether it has RDMA ports");
     if (!survey.sockets.nics)

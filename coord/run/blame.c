@@ -161,6 +161,7 @@ void blame_conclude(const struct blame *blame, struct record *record)
         record_list_host(&error->hosts, fault->host);
         record_list_host(&error->hosts, fault->other);
     }
+    error->is_loss = first->kind == FAULT_DEATH || first->kind == FAULT_HOST;
     error->host = prime_suspect(blame);
     if (error->host != first->host)
         error->rank = UNKNOWN;

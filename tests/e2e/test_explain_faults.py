@@ -96,6 +96,54 @@ def test_processes_that_each_ran_alone(lab, ranks, lag, is_labelled):
     assert sorted(finding["hosts"]) == ["alpha", "beta"] and "MPI=1" in finding["fix"]
 
 
+def test_processes_that_each_ran_alone_get_no_grade(lab):
+    lines = ["%d: %s" % (task, line) for task, host in enumerate(["alpha", "beta"])
+             for line in Table(hosts=[host]).lines()]
+    assert explain(lab, lines, "--peak 56", code=1).record["verdict"]["grade"] == "ungraded"
+
+
+INFO, WARN = "alpha:1:1 [0] NCCL INFO ", "alpha:1:1 [0] x.cc:1 NCCL WARN "
+
+
+@pytest.mark.parametrize("line, alone, after_table", [
+    (WARN + "Call to ibv_reg_mr failed", 1, 1),
+    (WARN + "Connect to beta<1> failed : Connection refused", 1, 0),
+    (INFO + "group.cc:75 -> 1 [Async thread]", 1, 0),
+    (INFO + "misc/socket.cc:47 -> 3", 0, 0), (INFO + "init.cc:9 -> 7", 0, 0),
+    (INFO + "Failed to bind NVLink SHARP (NVLS) Multicast memory", 0, 0)])
+def test_a_log_can_show_that_its_run_died(lab, line, alone, after_table):
+    record = explain(lab, [line], code=alone).record
+    assert record["status"] == ("error" if alone else "passed")
+    explain(lab, Table().lines() + [line], code=after_table)
+    explain(lab, [line] + Table().lines(), code=0)
+    (lab.folder / "table").write_text("\n".join(Table().lines()) + "\n")
+    (lab.folder / "log").write_text(line + "\n")
+    explain_files(lab, ["table", "log"], code=0)
+
+
+def test_runs_on_single_hosts_are_each_held_to_their_own_gpus(lab):
+    def one(host, model, busbw, *log):
+        lines = Table(ranks=8, hosts=[host], rate=busbw / 1.75,
+                      sizes=[1 << 26, 1 << 30, 1 << 34]).lines()
+        return ["%s:1:1 [0] NCCL INFO %s" % (host, text)
+                for text in ("comm 0x1 rank 0 nRanks 8 nNodes 1",) + log] + [
+                    line.replace("Some GPU", "NVIDIA " + model) for line in lines]
+
+    good = one("a", "A100-SXM4-80GB", 228) + one("b", "H200", 368, "NCCL_NVLS_ENABLE set to 0.")
+    run = explain(lab, good, "--peak auto")
+    assert (run.record["verdict"]["grade"], ids(run)) == ("excellent", set())
+    verdict = explain(lab, good + one("c", "H200", 368), "--peak auto", code=1).record["verdict"]
+    assert (verdict["grade"], verdict["sweep"], verdict["peak"]) == ("investigate", 2, 480)
+
+
+def test_hosts_that_share_a_name_are_told_apart_by_their_gpus(lab):
+    lines = [line.replace("device  2", "device  0").replace("device  3", "device  1")
+             for line in Table(hosts=["pod"]).lines()]
+    record = explain(lab, lines, "--peak 2x240G").record
+    assert [(host["name"], host["ranks"]) for host in record["hosts"]] == [("pod", 2), ("pod#2", 2)]
+    assert record["verdict"]["grade"] == "excellent"
+
+
 def test_repeated_runs_and_cycles_are_one_job(lab):
     table, single = Table(), Table(sizes=[1 << 26] * 3)
     cycles = table.top() + table.rows() * 2 + table.footer()
@@ -150,9 +198,11 @@ def test_published_tables(lab, shared):
 
 
 def test_published_logs(lab, shared):
+    survived = {"healthy", "socket-fallback", "gdr-disabled", "wrong-interface"}
     for known in index(shared / "field/logs"):
-        run = explain_files(lab, [shared / "field/logs" / known["file"]], code=None)
-        if known["finding"] == "healthy":
-            assert (run.code, ids(run)) == (0, set()), known["file"]
-        else:
-            assert run.findings(known["finding"]), known["file"]
+        run = explain_files(lab, [shared / "field/logs" / known["file"]],
+                            code=int(known["finding"] not in survived))
+        found = {finding["id"] for finding in run.record["findings"]}
+        assert found == ids(run) == {known["finding"]} - {"healthy"}, known["file"]
+    run = explain_files(lab, [shared / "field/logs/built-without-mpi.log"], "--peak 1x40G", code=1)
+    assert run.record["verdict"]["grade"] == "ungraded"

@@ -79,6 +79,7 @@ static const char *const digests[][2] = {
      "{'ranks':16,'nodes':2}"},
     {INFO "NCCL_IB_DISABLE set by environment to 1.\n" INFO "NCCL_NET_PLUGIN set to x",
      "{'env':{'NCCL_IB_DISABLE':'1'}}"},
+    {INFO "NCCL_NVLS_ENABLE set by environment to 0.", "{'env':{'NCCL_NVLS_ENABLE':'0'}}"},
     {INFO "NET/Plugin: Could not find: libnccl-net.so", "{}"},
 };
 

@@ -23,6 +23,7 @@
 #define ERROR_12 WARN "NET/IB : Got completion with error 12, opcode 0\n"
 
 #define PORT(name, more) "{'name':'" name "','port':1,'state':'active','gbps':200" more "}"
+#define NEAR ",'near_gpu':true"
 #define TWO_PORTS "'rdma':[" PORT("m0", "") "," PORT("m1", "") "]"
 
 static struct job job;
@@ -120,6 +121,12 @@ static void logs_of_runs_that_finished(void **state)
         {NULL, {STAGED INFO "comm 0x1 rank 1 nranks 2 cudaDev 0 busId f01000 - Init"}, ""},
         {NULL, {INFO "NET/IB : GPU Direct RDMA Disabled for HCA 0 'm0'\n" LOCAL}, ""},
 
+        {NULL, {HEALTHY, DIRECT RECEIVE "IB/1"}, "gdr-disabled note b;"},
+
+        {"{'gpus':[{'name':'x'},{'name':'x'}],'rdma':[" PORT("m0", NEAR) "," PORT(
+             "m1", NEAR) ",{'name':'s','port':1,'state':'active','gbps':100" NEAR "}]}",
+         {HEALTHY},
+         ""},
         {"{" TWO_PORTS "}", {HEALTHY, IB("[0]m1:1/IB")}, "missing-hca warning b;"},
         {"{" TWO_PORTS "}", {IB("[0]={[0] m0:1/IB, [1] m1:1/IB}")}, ""},
         {"{" TWO_PORTS ",'gpus':[{'name':'H100'}]}", {IB("[0]m1:1/IB")}, ""},
@@ -149,6 +156,7 @@ static void a_failure_is_explained_by_its_first_cause(void **state)
 
     begin(NULL, ERROR_12, NULL, NULL);
     fail_on(1, "b: rank 1: the worker died of signal 11");
+    record.error.is_loss = true;
     assert_findings("");
 
     begin(NULL, ERROR_12, WARN "NET/IB : Got completion with error 4, opcode 0", NULL);
@@ -175,6 +183,10 @@ static void what_the_host_rules_said_is_not_said_again(void **state)
     record_add_finding(&record, "memlock", SEVERITY_WARNING, 0, "the limit is low", "64", "lift");
     fail_on(0, "a: rank 0: failed");
     assert_findings("memlock error a;");
+
+    begin("{" TWO_PORTS "}", IB("[0]m1:1/IB"), NULL, NULL);
+    record_add_finding(&record, "missing-hca", SEVERITY_NOTE, 0, "another fault", "m7", "mend");
+    assert_findings("missing-hca note a;missing-hca warning a;");
 }
 
 static void only_saved_output_can_be_several_jobs(void **state)

@@ -216,7 +216,7 @@ static void lists_causes_by_evidence_and_then_by_size(void **state)
     assert_contains(first_cause(85, NULL, NULL, NULL), "lossless");
     assert_contains(first_cause(50, "unused-gpus", "so", NULL), "only some GPUs");
     assert_contains(first_cause(10, "gdr-disabled", "so", NULL), "GPUDirect");
-    assert_contains(first_cause(50, "link-errors", "pause counters rose", NULL), "lossless");
+    assert_contains(first_cause(50, "link-pauses", "so", NULL), "lossless");
     assert_contains(first_cause(85, "link-errors", "error counters rose", NULL), "error rate");
     assert_null(
         strstr(first_cause(10, NULL, NULL, "{\"network\": \"IB\", \"nodes\": 2}"), "sockets"));
@@ -267,6 +267,11 @@ static void finds_dips(void **state)
     assert_int_equal(DIP(PAIR, CLIMB, 18, 18)->severity, SEVERITY_NOTE);
     /* Times that do not grow with the size are latency, and a jump in those is mostly noise. */
     assert_int_equal(DIP(PAIR, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 8, 8)->severity, SEVERITY_NOTE);
+
+    /* From 64M on, a collapse is a warning however steep the climb or unsteady the rows. */
+    assert_int_equal(
+        DIP(PAIR, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 64, 128, 128, 40, 25)->severity,
+        SEVERITY_WARNING);
 
     assert_null(DIP(PAIR, CLIMB, 23, 23, 24, 24));
     assert_null(DIP(PAIR, 900, 900, 300, 300));

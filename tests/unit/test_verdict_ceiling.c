@@ -39,6 +39,9 @@ static void a_log_knows_the_algorithm_best(void **state)
     graded_begin(PAIR "--peak 400", 8)->hosts[1].log =
         json_pack("{s:{s:s}}", "env", "NCCL_ALGO", "Tree");
     graded_level(ALL_REDUCE, 380);
+    assert_contains(graded_expect(GRADE_EXCELLENT, true)->reason, "other than Ring");
+    graded_begin("NCCL_ALGO=Ring,Tree " PAIR "--peak 400", 8);
+    graded_level(ALL_REDUCE, 380);
     assert_contains(graded_expect(GRADE_EXCELLENT, true)->reason, "Ring is not known");
 }
 
@@ -177,6 +180,55 @@ static void auto_counts_what_the_best_host_has(void **state)
     }
 }
 
+/* Every port is beside a GPU, on a card with a Gen5 link of so many lanes in a poor slot. Second
+ * ports are up. */
+static json_t *facts_with_gpus(const char *ports, int gpus, int lanes)
+{
+    json_t *facts = facts_with(ports), *list = json_array(), *port;
+    size_t i;
+    while (gpus--)
+        json_array_append_new(list, json_pack("{s:s}", "name", "NVIDIA H100"));
+    json_object_set_new(facts, "gpus", list);
+    json_array_foreach (json_object_get(facts, "rdma"), i, port) {
+        json_object_set_new(port, "near_gpu", json_true());
+        json_object_set_new(port, "pcie",
+                            json_pack("{s:i, s:i, s:i, s:i}", "max_gen", 5, "max_width", lanes,
+                                      "gen", 3, "slot_gen", 3));
+        if (ports[i] != 's')
+            continue;
+        json_object_set_new(port, "gbps", json_integer(400));
+        json_object_set_new(port, "state", json_string("active"));
+    }
+    return facts;
+}
+
+static void auto_counts_neither_storage_nor_more_than_a_card_carries(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *ports;
+        int gpus, lanes;
+        double peak;
+    } rows[] = {
+        {"444422", 4, 16, 200},
+        {"4442", 4, 16, 200},
+        {"444222", 4, 16, 200},
+        {"444d22", 4, 16, 200},
+        {"44444442", 4, 16, 400},
+        {"42", 1, 16, 100},
+        {"4s", 1, 16, 31.5 * 16 * 0.85 / 8},
+        {"4s", 1, 32, 100},
+        {"44", 1, 4, 100},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct record *record = graded_begin(PAIR "--peak auto", rows[i].gpus);
+        for (int host = 0; host < 2; host++)
+            record->hosts[host].facts = facts_with_gpus(rows[i].ports, rows[i].gpus, rows[i].lanes);
+        graded_level(ALL_REDUCE, rows[i].peak / 2);
+        assert_near(graded_expect(GRADE_INVESTIGATE, false)->peak, rows[i].peak);
+    }
+}
+
 static void auto_does_not_guess(void **state)
 {
     (void)state;
@@ -250,6 +302,7 @@ int main(void)
         cmocka_unit_test(a_collective_with_no_rule_fails_only_alone),
         cmocka_unit_test(groups_share_their_hosts_nics),
         cmocka_unit_test(auto_counts_what_the_best_host_has),
+        cmocka_unit_test(auto_counts_neither_storage_nor_more_than_a_card_carries),
         cmocka_unit_test(auto_does_not_guess),
         cmocka_unit_test(auto_takes_published_figures_for_one_host),
     };
