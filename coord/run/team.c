@@ -34,6 +34,7 @@ void team_free(struct team *team)
     }
     free(team->hosts);
     free(team->active);
+    json_decref(team->last_facts);
 }
 
 static json_t *host_env(const struct fleet *fleet, int host)
@@ -178,6 +179,35 @@ void team_dismiss(struct team *team, int index, int64_t now)
     json_decref(ids);
 }
 
+/* Makes the members of `ours` that equal those of `theirs` the very same values, at any depth. */
+static void share_members(json_t *ours, json_t *theirs)
+{
+    for (void *at = json_object_iter(ours); at; at = json_object_iter_next(ours, at)) {
+        json_t *other = json_object_get(theirs, json_object_iter_key(at));
+        if (json_equal(json_object_iter_value(at), other))
+            json_object_iter_set(ours, at, other);
+        else if (other)
+            share_members(json_object_iter_value(at), other);
+    }
+    for (size_t i = 0; i < MIN(json_array_size(ours), json_array_size(theirs)); i++) {
+        if (json_equal(json_array_get(ours, i), json_array_get(theirs, i)))
+            json_array_set(ours, i, json_array_get(theirs, i));
+        else
+            share_members(json_array_get(ours, i), json_array_get(theirs, i));
+    }
+}
+
+/* A host's facts take 30 KB as JSON values, and most are the same as the last host's. */
+static void share_facts(struct team *team, const json_t *reply)
+{
+    json_t *facts = message_object(reply, "facts");
+    if (!facts)
+        return;
+    share_members(facts, team->last_facts);
+    json_decref(team->last_facts);
+    team->last_facts = facts;
+}
+
 static void on_replies(struct team *team, int host, const json_t *message, int64_t now)
 {
     json_t *replies = json_object_get(message, "replies"), *reply;
@@ -186,6 +216,7 @@ static void on_replies(struct team *team, int host, const json_t *message, int64
         struct worker *worker = named_worker(team, host, reply);
         if (!worker || !worker->group)
             continue;
+        share_facts(team, reply);
         keep_reply(worker, reply);
         settle(team, worker, now);
     }

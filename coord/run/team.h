@@ -62,6 +62,7 @@ struct team {
     struct group **active; /* given an order since the team was last idle */
     size_t active_count;
     size_t pending;
+    json_t *last_facts;
 };
 
 /* Adds what one member alone is told, such as its rank, to the object `own`. */

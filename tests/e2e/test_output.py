@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import signal
+import subprocess
 
 import pytest
 
@@ -143,10 +144,15 @@ def test_a_hosts_text_cannot_drive_the_terminal(lab, gpus):
 
 
 def test_a_flood_of_log_lines_is_bounded_and_reported(lab, gpus):
-    agent = lab.agent(env=dict(gpus, STANDIN_FAULT="flood,lines=1200000,nth=1"))
-    with open(os.devnull, "w") as nowhere:
-        run = lab.run(lab.reach([agent], 1), "-x NCCL_DEBUG=INFO", TINY, stdout=nowhere)
+    """Nothing reads stdout, so the lines cannot all be kept. The error ends the run."""
+    agent = lab.agent(env=dict(gpus, STANDIN_FAULT="flood,at=enqueue,lines=800000,bytes=8,nth=1 "
+                                                   "error,bytes=16"))
+    run = lab.start(lab.reach([agent], 1), "-x NCCL_DEBUG=INFO", TINY, stdout=subprocess.PIPE)
+    run.wait_for(run.record_path.exists, "the record")
     assert run.findings("log-dropped")
+    run.wait_for(lambda: "injected error" in run.stderr, "the error, though stdout is blocked")
+    run.signal(signal.SIGTERM)
+    run.expect(3).process.stdout.close()
     with open("/proc/%d/status" % agent.pid) as status:
         peak = int(re.search(r"VmHWM:\s+(\d+)", status.read()).group(1))
     assert peak < 64 << 10 or "ASAN_OPTIONS" in lab.env
