@@ -1,0 +1,42 @@
+/* What one measurement of a host, a pair or a set came to, and the arithmetic that the rules of
+ * `muster check` share. Hosts are indexes, bandwidths GB/s, and a tolerance is a share: 0.1. */
+#pragma once
+
+#include "proto/base.h"
+
+enum { NO_HOST = -1 };
+
+enum reading_fault { READING_OK, READING_CRASHED, READING_HUNG, READING_WRONG };
+
+struct reading {
+    enum reading_fault fault;
+    double busbw; /* without a fault */
+    /* With a fault: the host that caused it, or NO_HOST. Wrong values have none, since the host
+     * that sees them need not be the one that made them. */
+    int culprit;
+};
+
+struct host_pair {
+    int a, b;
+};
+
+/* The hosts that a rule is to judge. A rule copies what it needs. */
+struct fleet {
+    int host_count;
+    const int *classes;   /* equal for like hosts; NULL if all are alike */
+    const bool *excluded; /* hosts that take no part; NULL if there are none */
+    double tolerance;
+};
+
+enum standing { STANDING_UNKNOWN, STANDING_GOOD, STANDING_BAD };
+
+/* "crashed", "hung" or "returned wrong values". */
+const char *reading_fault_text(enum reading_fault fault);
+
+/* Each host's class as a number from 0 to *class_count - 1. The caller frees it. */
+NEVER_NULL int *reading_classes(const struct fleet *fleet, int *class_count);
+
+/* These sort the figures, and give 0 for none. */
+double reading_median(double *figures, int count);
+/* The median of the figures that are no more than the tolerance below `anchor`. */
+double reading_median_near(double *figures, int count, double anchor, double tolerance);
