@@ -1,6 +1,7 @@
 /* Medians and classes, for the rules of `muster check`. */
 #include "coord/check/reading.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 const char *reading_fault_text(enum reading_fault fault)
@@ -40,16 +41,27 @@ static int descending(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-double reading_median_near(double *figures, int count, double anchor, double tolerance)
+double reading_ranked(double *figures, int count, int place)
 {
-    if (count > 0)
-        qsort(figures, count, sizeof(*figures), descending);
-    while (count > 0 && figures[count - 1] < anchor * (1 - tolerance))
-        count--;
-    return count > 0 ? (figures[(count - 1) / 2] + figures[count / 2]) / 2 : 0;
+    if (count == 0)
+        return 0;
+    qsort(figures, count, sizeof(*figures), descending);
+    return figures[place];
 }
 
 double reading_median(double *figures, int count)
 {
-    return reading_median_near(figures, count, 0, 0);
+    double upper = reading_ranked(figures, count, (count - 1) / 2);
+
+    return count > 0 ? (upper + figures[count / 2]) / 2 : 0;
+}
+
+double reading_median_near(double *figures, int count, double anchor, double tolerance)
+{
+    int kept = 0;
+
+    for (int i = 0; i < count; i++)
+        if (fabs(figures[i] - anchor) <= anchor * tolerance)
+            figures[kept++] = figures[i];
+    return reading_median(figures, kept);
 }

@@ -36,7 +36,10 @@ const char *reading_fault_text(enum reading_fault fault);
 /* Each host's class as a number from 0 to *class_count - 1. The caller frees it. */
 NEVER_NULL int *reading_classes(const struct fleet *fleet, int *class_count);
 
-/* These sort the figures, and give 0 for none. */
+/* These rearrange and overwrite the figures, and give 0 for none. */
+
+/* The figure with `place` others above it. */
+double reading_ranked(double *figures, int count, int place);
 double reading_median(double *figures, int count);
-/* The median of the figures that are no more than the tolerance below `anchor`. */
+/* The median of the figures within the tolerance of `anchor`. */
 double reading_median_near(double *figures, int count, double anchor, double tolerance);
