@@ -7,6 +7,7 @@
 #include "bench/choice.h"
 #include "bench/survey/survey.h"
 #include "bench/sweep.h"
+#include "bench/tuning.h"
 #include "proto/message.h"
 #include "proto/text.h"
 
@@ -159,6 +160,8 @@ static int obey_connect(struct worker *worker, json_t *order, json_t *reply, str
         rank->traffic.spread < 0 || rank->traffic.spread > 1 || collective < 0 ||
         !collective_allows_ranks(collective, group.ranks))
         return error_set(err, "malformed order to connect");
+    if (tuning_apply(json_object_get(order, "env"), err))
+        return -1;
 
     struct backend_id *ids = xcalloc(group.id_count, sizeof(*ids));
     struct rank_memory memory;

@@ -28,6 +28,7 @@ void job_init(struct job *job)
         .traffic = {.spread = 1},
         .matrix_scale = 1,
         .min_avg_busbw = -1,
+        .check = {.tolerance = 0.1},
         .host_timeout = 8 * SECOND,
         .average = AVERAGE_AVG,
     };
@@ -56,6 +57,8 @@ void job_free(struct job *job)
     free(job->traffic.matrix);
     free(job->json_path);
     free(job->tests_json_path);
+    free(job->check.good_path);
+    free(job->check.bad_path);
     free(job->log_dir);
     free(job->debug_file);
     free(job->remarks);

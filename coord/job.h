@@ -49,7 +49,20 @@ struct job_remark {
     char *message;
 };
 
+/* muster check. */
+struct job_check {
+    double tolerance; /* a share: 0.1 */
+    uint64_t size;    /* 0 lets each stage find its own */
+    bool all_pairs, skip_busy;
+    int expect_gpus;  /* 0 if not given */
+    int64_t deadline; /* nanoseconds; 0 if not given */
+    char *good_path, *bad_path;
+};
+
+enum job_play { PLAY_BENCHMARK, PLAY_CENSUS, PLAY_CHECK };
+
 struct job {
+    enum job_play play;
     char **command; /* NULL-ended, as typed */
 
     /* Where. Hosts that got no process are left out. */
@@ -84,6 +97,8 @@ struct job {
     double min_busbw; /* --min-busbw; 0 if not given */
     struct job_peak peak;
     bool diagnose; /* false after --no-diagnose */
+
+    struct job_check check;
 
     /* muster explain. */
     char **inputs; /* "-" is stdin */

@@ -95,6 +95,8 @@ static int act(enum cli_action action, struct job *job)
     struct error err;
     if (action == CLI_RUN || action == CLI_HOSTS)
         return run_on_hosts(job, action == CLI_RUN ? REPORT_BENCHMARK : REPORT_HOSTS);
+    if (action == CLI_CHECK)
+        return run_on_hosts(job, REPORT_CHECK);
     if (action == CLI_EXPLAIN)
         return explain(job);
     if (action == CLI_KEYGEN)

@@ -12,6 +12,7 @@
 /* Hosts report the same few things at about the same time, so folding need not look far back. */
 #define RECENT_FINDINGS 2048
 
+const char *const health_names[] = {"unknown", "good", "bad", "skipped"};
 const char *const status_names[] = {"passed", "failed", "error", "interrupted", "planned"};
 const char *const severity_names[] = {"note", "warning", "error"};
 
@@ -47,8 +48,21 @@ static void free_row(struct row *row)
         free(row->places[place].iteration_times);
 }
 
+static void free_rounds(struct record *record)
+{
+    for (size_t i = 0; i < record->round_count; i++) {
+        for (size_t j = 0; j < record->rounds[i].group_count; j++) {
+            free(record->rounds[i].groups[j].hosts.indices);
+            free(record->rounds[i].groups[j].message);
+        }
+        free(record->rounds[i].groups);
+    }
+    free(record->rounds);
+}
+
 void record_free(struct record *record)
 {
+    free_rounds(record);
     for (size_t i = 0; i < record->job->host_count; i++) {
         free(record->hosts[i].skipped);
         free(record->hosts[i].agent_name);
@@ -58,6 +72,8 @@ void record_free(struct record *record)
         json_decref(record->hosts[i].counters_after);
         json_decref(record->hosts[i].log);
         json_decref(record->hosts[i].unreached);
+        free(record->hosts[i].reason);
+        json_decref(record->hosts[i].bad_gpus);
     }
     for (size_t i = 0; i < record->rank_count; i++) {
         free(record->ranks[i].name);
@@ -141,6 +157,14 @@ void record_add_finding(struct record *record, const char *id, enum severity sev
                                     .fix = text_clean(fix ?: "")};
     }
     record_list_host(&finding->hosts, host);
+}
+
+void record_set_health(struct record *record, int host, enum health health, char *reason)
+{
+    free(record->hosts[host].reason);
+    record->hosts[host].health = health;
+    record->hosts[host].reason = text_clean(reason);
+    free(reason);
 }
 
 /* Hosts come nearly in order, so the search is from the end. */

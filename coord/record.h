@@ -9,7 +9,9 @@
 
 enum status { STATUS_PASSED, STATUS_FAILED, STATUS_ERROR, STATUS_INTERRUPTED, STATUS_PLANNED };
 enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
+enum health { HEALTH_UNKNOWN, HEALTH_GOOD, HEALTH_BAD, HEALTH_SKIPPED };
 
+extern const char *const health_names[];
 extern const char *const status_names[];
 extern const char *const severity_names[];
 
@@ -30,6 +32,11 @@ struct record_host {
     json_t *counters_after; /* the same file's survey_counters, after the run */
     json_t *log;            /* proto/digest.h: what its workers' NCCL logs showed */
     json_t *unreached;      /* muster hosts: {"HOST INDEX": "why"} for peers it could not reach */
+
+    /* muster check. */
+    enum health health;
+    char *reason;     /* NULL until it is judged */
+    json_t *bad_gpus; /* the devices to blame, or NULL */
 };
 
 struct record_rank {
@@ -96,6 +103,24 @@ struct host_list {
     size_t count;
 };
 
+/* muster check: one group's part in a round. */
+struct round_group {
+    struct host_list hosts;
+    int device;         /* the one that each host used, or UNKNOWN for all */
+    const char *fault;  /* static: "crashed", "hung", "wrong" or "lost"; NULL if it has figures */
+    char *message;      /* with a fault */
+    double time, busbw; /* by its slowest rank */
+};
+
+/* Groups that were measured at once. */
+struct round {
+    const char *stage; /* static */
+    enum collective collective;
+    uint64_t size;
+    struct round_group *groups;
+    size_t group_count;
+};
+
 struct finding {
     const char *id;
     enum severity severity;
@@ -135,6 +160,8 @@ struct record {
     size_t rank_count, process_count;
     struct sweep *sweeps;
     size_t sweep_count;
+    struct round *rounds;
+    size_t round_count;
     struct finding *findings;
     size_t finding_count;
     struct verdict verdict;
@@ -156,6 +183,9 @@ double record_avg_busbw(const struct sweep *sweep);
  * texts are copied; evidence and fix may be NULL. */
 void record_add_finding(struct record *record, const char *id, enum severity severity, int host,
                         const char *message, const char *evidence, const char *fix);
+
+/* Takes over the reason. */
+void record_set_health(struct record *record, int host, enum health health, char *reason);
 
 /* Keeps the list in order and free of repeats. UNKNOWN is not listed. */
 void record_list_host(struct host_list *hosts, int host);

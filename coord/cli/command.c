@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "coord/cli/check_options.h"
 #include "coord/cli/layout.h"
 #include "coord/cli/selection.h"
 #include "coord/cli/variables.h"
@@ -38,14 +39,23 @@ static int parse_hosts(struct request *request, char *const *words, struct error
 {
     if (read_words(request, words, err))
         return -1;
-    if (request->action != CLI_HOSTS)
+    if (request->action != request->command->action)
         return 0;
     if (request->job->input_count)
         return error_set(err,
-                         "unexpected '%.80s': name hosts with -H, as in `muster hosts -H a,b`, "
+                         "unexpected '%.80s': name hosts with -H, as in `muster %s -H a,b`, "
                          "or with --hostfile",
-                         request->job->inputs[0]);
+                         request->job->inputs[0], request->command->name);
+    request->job->play = PLAY_CENSUS;
     return variables_settle(request, err) ? -1 : layout_list_hosts(request, err);
+}
+
+static int parse_check(struct request *request, char *const *words, struct error *err)
+{
+    request->job->cpu_fallback = true;
+    if (parse_hosts(request, words, err))
+        return -1;
+    return request->action == CLI_CHECK ? check_options_settle(request->job, err) : 0;
 }
 
 static int parse_explain(struct request *request, char *const *words, struct error *err)
@@ -89,6 +99,11 @@ const struct command commands[] = {
      CLI_HOSTS, parse_hosts,
      .borrowed = "-H --hostfile --local --port --key --net --wait --host-timeout --setup-timeout "
                  "--json --dry-run -h --machinefile -f -hosts -x --unset-env -genv"},
+    {"check", NULL, "Find the bad hosts; with no hosts, judge this one", CLI_CHECK, parse_check,
+     .borrowed = "-H --hostfile --local --port --key --backend --net --wait --host-timeout "
+                 "--setup-timeout --peak --json --log-dir --dry-run -h --machinefile -f -hosts -x "
+                 "--unset-env -genv",
+     .options = check_options},
     {"explain", "[FILE...]", "Judge saved output of nccl-tests, or an NCCL log (standard input)",
      CLI_EXPLAIN, parse_explain, .borrowed = "--peak --min-busbw --json -h",
      .options = explain_options},

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "coord/judge/health.h"
 #include "coord/judge/host_rules.h"
 #include "coord/judge/log_rules.h"
 #include "coord/judge/verdict.h"
@@ -97,7 +98,10 @@ void judge_record(struct record *record)
         host_rules_judge(record);
         log_rules_judge(record);
     }
-    verdict_judge(record);
+    if (record->job->play == PLAY_CHECK)
+        health_judge(record);
+    else
+        verdict_judge(record);
     for (size_t i = 0; i < record->finding_count; i++)
         if (record->findings[i].severity == SEVERITY_ERROR && record->status == STATUS_PASSED)
             record->status = STATUS_FAILED;

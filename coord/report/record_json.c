@@ -53,6 +53,13 @@ static json_t *pack_job(const struct job *job)
         json_object_set_new(object, "split",
                             json_sprintf("%c %u", job->split.operator, job->split.operand));
     json_object_set_new(object, "diagnose", json_boolean(job->diagnose));
+    if (job->play == PLAY_CHECK)
+        json_object_set_new(object, "check",
+                            json_pack("{s:f, s:o, s:b, s:b, s:o}", "tolerance",
+                                      job->check.tolerance * 100, "size",
+                                      known((int64_t)job->check.size ?: UNKNOWN), "all_pairs",
+                                      job->check.all_pairs, "skip_busy", job->check.skip_busy,
+                                      "expect_gpus", known(job->check.expect_gpus ?: UNKNOWN)));
     if (job->min_busbw > 0)
         json_object_set_new(object, "min_busbw", json_real(job->min_busbw));
     if (job->min_avg_busbw >= 0)
@@ -83,6 +90,12 @@ static json_t *pack_host(const struct record *record, size_t index)
                              host->counters_after, "log", host->log);
     json_object_update(object, seen);
     json_decref(seen);
+    if (host->reason) {
+        json_object_set_new(object, "health", json_string(health_names[host->health]));
+        json_object_set_new(object, "reason", json_string(host->reason));
+    }
+    if (host->bad_gpus)
+        json_object_set(object, "bad_gpus", host->bad_gpus);
     if (host->unreached)
         json_object_set_new(object, "unreached", pack_unreached(record, host->unreached));
     if (asked->port && !record->job->local)
@@ -184,6 +197,24 @@ static json_t *pack_names(const struct record *record, const struct host_list *h
     return names;
 }
 
+static json_t *pack_round(const struct record *record, size_t index)
+{
+    const struct round *round = &record->rounds[index];
+    json_t *groups = json_array();
+    for (size_t i = 0; i < round->group_count; i++) {
+        const struct round_group *group = &round->groups[i];
+        json_array_append_new(
+            groups, json_pack("{s:o, s:o, s:o, s:o, s:s*, s:s*}", "hosts",
+                              pack_names(record, &group->hosts), "device", known(group->device),
+                              "busbw", group->fault ? json_null() : json_real(group->busbw), "time",
+                              group->fault ? json_null() : json_real(group->time), "fault",
+                              group->fault, "message", group->message));
+    }
+    return json_pack("{s:s, s:s, s:I, s:o}", "stage", round->stage, "collective",
+                     collectives[round->collective].name, "size", (json_int_t)round->size, "groups",
+                     groups);
+}
+
 static json_t *pack_finding(const struct record *record, size_t index)
 {
     const struct finding *finding = &record->findings[index];
@@ -224,6 +255,8 @@ json_t *record_json(const struct record *record)
                   pack_each(record, record->rank_count, pack_rank), "sweeps",
                   pack_each(record, record->sweep_count, pack_sweep), "findings",
                   pack_each(record, record->finding_count, pack_finding));
+    if (job->play == PLAY_CHECK)
+        json_object_set_new(object, "rounds", pack_each(record, record->round_count, pack_round));
     if (record->verdict.grade != GRADE_NONE)
         json_object_set_new(object, "verdict", verdict_json(&record->verdict));
     if (record->sweep_count && record->sweeps[0].reading.lacks_type)

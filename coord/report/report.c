@@ -6,6 +6,7 @@
 
 #include "coord/explain/explain.h"
 #include "coord/report/findings.h"
+#include "coord/report/health_text.h"
 #include "coord/report/hosts_table.h"
 #include "coord/report/logs.h"
 #include "coord/report/outfile.h"
@@ -86,6 +87,10 @@ static int check_files(const struct job *job, bool has_table, struct error *err)
         return error_wrap(err, "--json");
     if (job->dry_run)
         return 0;
+    if (job->check.good_path && outfile_check(job->check.good_path, err))
+        return error_wrap(err, "--good");
+    if (job->check.bad_path && outfile_check(job->check.bad_path, err))
+        return error_wrap(err, "--bad");
     if (job->tests_json_path) {
         char *path = next_tests_json_path(job->tests_json_path, &(unsigned){0});
         int result = outfile_check(path, err);
@@ -174,15 +179,9 @@ static void show_error(struct report *report, const struct record_error *error)
               xasprintf("    | %s\n", json_string_value(json_array_get(error->log, i))));
 }
 
-/* Takes over the document. A NULL path is stdout. */
-static int save(struct report *report, const char *path, json_t *document)
+/* Takes over the text. A NULL path is stdout. */
+static int save_text(struct report *report, const char *path, char *text)
 {
-    struct text_builder builder;
-    FILE *out = text_begin(&builder);
-    json_dumpf(document, out, JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
-    fputc('\n', out);
-    json_decref(document);
-    char *text = text_end(&builder);
     int stream = path ? outfile_stream(path) : STDOUT_FILENO;
     if (stream >= 0) {
         print(report, stream, text);
@@ -198,6 +197,24 @@ static int save(struct report *report, const char *path, json_t *document)
         report_say(report, err.text);
     free(text);
     return result;
+}
+
+/* Takes over the document. */
+static int save(struct report *report, const char *path, json_t *document)
+{
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    json_dumpf(document, out, JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
+    fputc('\n', out);
+    json_decref(document);
+    return save_text(report, path, text_end(&builder));
+}
+
+static int save_hostfile(struct report *report, const char *path, enum health health)
+{
+    if (!path || report->record->status == STATUS_PLANNED)
+        return 0;
+    return save_text(report, path, health_text_hostfile(report->record, health));
 }
 
 static void finish_benchmark(struct report *report, FILE *out)
@@ -231,6 +248,13 @@ static void finish_with_findings(struct report *report, FILE *out)
         show_error(report, &record->error);
 }
 
+static void finish_check(struct report *report, FILE *out)
+{
+    if (report->record->error.message)
+        show_error(report, &report->record->error);
+    health_text_print(out, report->record);
+}
+
 int report_finish(struct report *report)
 {
     const struct record *record = report->record;
@@ -240,6 +264,8 @@ int report_finish(struct report *report)
         table_plan(out, record);
     else if (report->kind == REPORT_BENCHMARK)
         finish_benchmark(report, out);
+    else if (report->kind == REPORT_CHECK)
+        finish_check(report, out);
     else
         finish_with_findings(report, out);
     print_table(report, &builder);
@@ -248,6 +274,8 @@ int report_finish(struct report *report)
     if (record->job->json_path)
         result =
             save(report, report->has_table ? record->job->json_path : NULL, record_json(record));
+    result |= save_hostfile(report, record->job->check.good_path, HEALTH_GOOD);
+    result |= save_hostfile(report, record->job->check.bad_path, HEALTH_BAD);
     for (size_t i = 0; i < record->sweep_count && record->job->tests_json_path; i++)
         result |= save(report, report->tests_json_paths[i], tests_json(record, &record->sweeps[i]));
     return result;

@@ -5,7 +5,7 @@
 #include "coord/report/outlet.h"
 #include "coord/run/io.h"
 
-enum report_kind { REPORT_BENCHMARK, REPORT_HOSTS, REPORT_EXPLANATION };
+enum report_kind { REPORT_BENCHMARK, REPORT_HOSTS, REPORT_CHECK, REPORT_EXPLANATION };
 
 struct report {
     enum report_kind kind;

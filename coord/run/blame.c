@@ -57,7 +57,7 @@ void blame_add(struct blame *blame, struct fault fault, const char *format, ...)
     char *text = text_end(&builder);
     fault.message = text_clean(text);
     free(text);
-    if (blame->absorb && fault.host != UNKNOWN) {
+    if (blame->absorb && (fault.host != UNKNOWN || fault.group)) {
         blame->absorb(blame->context, &fault);
         free(fault.message);
         return;

@@ -13,10 +13,15 @@ enum fault_kind {
     FAULT_SELF,  /* the trouble is at the coordinator's end */
 };
 
+struct group;
+struct worker;
+
 struct fault {
     enum fault_kind kind;
     int host, rank; /* either may be UNKNOWN */
     int other;      /* the host that it could not reach, or UNKNOWN */
+    const struct group *group;   /* the one that hung, or NULL */
+    const struct worker *worker; /* the one that failed, or NULL */
     json_t *log;    /* borrowed, or NULL */
     char *message;  /* set by blame_add */
 };
@@ -30,7 +35,7 @@ static inline struct fault fault_at(enum fault_kind kind, int host, int rank)
 struct blame {
     const char *phase; /* the caller keeps it current */
     bool is_late;      /* the run is being torn down, which has effects of its own */
-    /* If set, takes each fault that has a host, which then does not end the run. */
+    /* If set, takes each fault that has a host or a group, which then does not end the run. */
     void (*absorb)(void *context, const struct fault *fault);
     void *context;
 

@@ -26,15 +26,21 @@ static uint32_t narrow(struct fleet *fleet, const struct worker *worker, const c
     return has;
 }
 
-/* The size of each of the two buffers, leaving the library room for its own. */
+int64_t capacity_room(const struct job *job, const json_t *opened)
+{
+    int64_t total = MAX(message_int(opened, "total_bytes"), 0);
+    int64_t unused = MAX(message_int(opened, "free_bytes"), 0);
+    int64_t reserve = MIN(MIN(total / 16 + GIB, 5 * GIB), total / 4);
+    int64_t room = MAX((unused - reserve) / 2 - (int64_t)sizeof(double) * job->method.unalign, 0);
+    return room / MIB * MIB;
+}
+
 static uint64_t room_of(struct fleet *fleet, const struct worker *worker)
 {
     const struct job *job = fleet->job;
     int64_t total = MAX(message_int(worker->reply, "total_bytes"), 0);
     int64_t unused = MAX(message_int(worker->reply, "free_bytes"), 0);
-    int64_t reserve = MIN(MIN(total / 16 + GIB, 5 * GIB), total / 4);
-    int64_t room = MAX((unused - reserve) / 2 - (int64_t)sizeof(double) * job->method.unalign, 0);
-    room = room / MIB * MIB;
+    int64_t room = capacity_room(job, worker->reply);
     if ((uint64_t)room < MAX(job->min_bytes, 1))
         blame_add(fleet->blame, fault_at(FAULT_ERROR, worker->host, worker->rank),
                   "too little memory: %lld of %lld MiB is free, which leaves two buffers %lld MiB "

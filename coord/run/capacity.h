@@ -6,3 +6,6 @@
 /* Sets the roster's types, ops, native and max_bytes from the replies to `open`. What was asked for
  * by name and cannot be had goes to the fleet's blame. */
 void capacity_agree(struct roster *roster, struct fleet *fleet);
+
+/* From a reply to `open`: the size of each of the two buffers, leaving the library room. */
+int64_t capacity_room(const struct job *job, const json_t *opened);

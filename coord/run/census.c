@@ -143,4 +143,4 @@ static void census_free(void *state)
     free(census);
 }
 
-const struct play play_census = {true, census_start, census_advance, census_free};
+const struct play play_census = {true, census_start, census_advance, census_free, NULL};

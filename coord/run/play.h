@@ -12,7 +12,10 @@ struct play {
      * while the fleet is held and nothing has failed. Failures go to the fleet's blame. */
     bool (*advance)(void *state, int64_t now);
     void (*free)(void *state);
+    /* A line for a terminal, which the caller frees. May be NULL. */
+    char *(*progress)(const void *state);
 };
 
 extern const struct play play_benchmark; /* script.c */
 extern const struct play play_census;    /* census.c */
+extern const struct play play_check;     /* checkup.c */

@@ -147,8 +147,7 @@ static void settle_backend(struct fleet *fleet, int host, const json_t *loaded)
     free(backend);
 }
 
-/* Notes the host's library, and fixes its number of ranks. */
-static void count_devices(struct fleet *fleet, int index, const json_t *loaded)
+void roster_count_devices(struct fleet *fleet, int index, const json_t *loaded)
 {
     struct record_host *host = &fleet->record->hosts[index];
     int first = fleet->job->first_device;
@@ -199,7 +198,7 @@ static void finish_scouting(struct roster *roster, struct team *team, int64_t no
     struct fleet *fleet = team->fleet;
     for (size_t i = 0; i < fleet->job->host_count; i++)
         if (is_used(team, i))
-            count_devices(fleet, (int)i, team->hosts[i].workers[0]->reply);
+            roster_count_devices(fleet, (int)i, team->hosts[i].workers[0]->reply);
     if (fleet->blame->count || roster->everyone.count)
         return;
     compare_counts(fleet->record);
@@ -242,11 +241,8 @@ static void open_devices(struct roster *roster, struct team *team, int64_t now)
         brief_opening, team, now);
 }
 
-static void describe_ranks(struct roster *roster, struct record *record)
+void roster_describe_rank(struct record *record, struct record_rank *rank, const json_t *opened)
 {
-    for (size_t i = 0; i < record->rank_count; i++) {
-        const json_t *opened = roster->everyone.members[i]->reply;
-        struct record_rank *rank = &record->ranks[i];
         rank->name = message_clean_text(opened, "name");
         rank->uuid = message_clean_text(opened, "uuid");
         rank->bus_id = message_clean_text(opened, "bus_id");
@@ -258,7 +254,6 @@ static void describe_ranks(struct roster *roster, struct record *record)
                                "which takes longer",
                                host_check, NULL);
         free(host_check);
-    }
 }
 
 void roster_advance(struct roster *roster, struct team *team, int64_t now)
@@ -284,7 +279,8 @@ void roster_advance(struct roster *roster, struct team *team, int64_t now)
         open_devices(roster, team, now);
         break;
     default:
-        describe_ranks(roster, fleet->record);
+        for (size_t i = 0; i < fleet->record->rank_count; i++)
+            roster_describe_rank(fleet->record, &fleet->record->ranks[i], roster->everyone.members[i]->reply);
         capacity_agree(roster, fleet);
     }
 }

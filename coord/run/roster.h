@@ -29,4 +29,9 @@ struct roster {
 /* Takes the next step, once the team is idle. Failures go to the fleet's blame. */
 void roster_advance(struct roster *roster, struct team *team, int64_t now);
 
+/* From a reply to `load`: notes the host's library, and fixes its number of ranks. */
+void roster_count_devices(struct fleet *fleet, int host, const json_t *loaded);
+/* Notes what a reply to `open` says of the device. */
+void roster_describe_rank(struct record *record, struct record_rank *rank, const json_t *opened);
+
 void roster_free(struct roster *roster);

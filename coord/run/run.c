@@ -9,6 +9,9 @@
 /* After a first failure, how long others may come in. The cause can arrive after its effects. */
 #define SETTLE_TIME (300 * MILLISECOND)
 
+static const struct play *const plays[] = {
+    [PLAY_BENCHMARK] = &play_benchmark, [PLAY_CENSUS] = &play_census, [PLAY_CHECK] = &play_check};
+
 struct run {
     struct blame blame;
     struct fleet fleet;
@@ -16,14 +19,22 @@ struct run {
     const struct play *play;
     void *play_state;
     struct epilogue epilogue;
-    bool is_interrupted, is_over;
+    bool is_interrupted, is_overdue, is_over;
 
     /* The run's own clock stands still while the coordinator is suspended, so that no one misses a
      * deadline because nobody was listening. It is never 0, which stands for "not yet". */
-    int64_t clock, last_now;
+    int64_t clock, last_now, started_at;
     int64_t failed_at;
     int64_t suspension, woke_at; /* the last that was long enough for agents to give up */
 };
+
+static void blame_suspension(struct run *run)
+{
+    blame_add(&run->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
+              "muster itself was suspended for %.0f s, so the agents ended the run; no host is "
+              "blamed (--host-timeout sets their patience)",
+              (double)run->suspension / SECOND);
+}
 
 static void read_clock(struct run *run, int64_t now)
 {
@@ -34,6 +45,9 @@ static void read_clock(struct run *run, int64_t now)
     if (gap >= timeout - 2 * message_beat_interval(timeout) - RUN_TICK) {
         run->suspension = gap;
         run->woke_at = run->clock;
+        /* A check would take the agents that gave up for bad hosts, and go on. */
+        if (run->play == &play_check)
+            blame_suspension(run);
     }
     if (gap > longest_step)
         fleet_beat(&run->fleet, run->clock);
@@ -42,7 +56,7 @@ static void read_clock(struct run *run, int64_t now)
 /* From here on the outcome is fixed, but for a cause that comes to light late. */
 static void wind_down(struct run *run)
 {
-    bool in_haste = run->blame.count || run->is_interrupted;
+    bool in_haste = run->blame.count || run->is_interrupted || run->is_overdue;
     run->blame.is_late = true;
     epilogue_start(&run->epilogue, &run->team, in_haste, run->clock);
 }
@@ -56,10 +70,7 @@ static void excuse_hosts(struct run *run)
     if (!run->woke_at || run->failed_at - run->woke_at >= SECOND || !could_follow)
         return;
     blame_free(&run->blame);
-    blame_add(&run->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
-              "muster itself was suspended for %.0f s, so the agents ended the run; no host is "
-              "blamed (--host-timeout sets their patience)",
-              (double)run->suspension / SECOND);
+    blame_suspension(run);
 }
 
 static bool has_ended(struct run *run)
@@ -103,7 +114,8 @@ struct run *run_start(struct record *record, const struct run_io *io, const char
     run->last_now = now;
     run->fleet = (struct fleet){
         .job = record->job, .io = io, .record = record, .blame = &run->blame, .who = who};
-    run->play = record->job->collective_count ? &play_benchmark : &play_census;
+    run->started_at = now;
+    run->play = plays[record->job->play];
     run->fleet.is_survey = run->play->is_survey;
     team_init(&run->team, &run->fleet);
     run->play_state = run->play->start(&run->team);
@@ -143,12 +155,26 @@ void run_closed(struct run *run, int host, const char *why, bool final, int64_t 
     advance(run);
 }
 
+static void keep_deadline(struct run *run, int64_t now)
+{
+    int64_t deadline = run->fleet.job->check.deadline;
+    if (!deadline || now - run->started_at < deadline || run->blame.is_late || run->blame.count)
+        return;
+    struct error text;
+    error_format(&text, "the check ran past its deadline of %g s", (double)deadline / SECOND);
+    record_add_finding(run->fleet.record, "past-deadline", SEVERITY_ERROR, UNKNOWN, text.text, NULL,
+                       "raise --deadline, or shorten the check with --size");
+    run->is_overdue = true;
+    wind_down(run);
+}
+
 void run_tick(struct run *run, int64_t now)
 {
     read_clock(run, now);
     fleet_tick(&run->fleet, run->clock);
     if (run->fleet.phase == FLEET_HELD)
         watch_team(&run->team);
+    keep_deadline(run, now);
     advance(run);
 }
 
@@ -173,6 +199,12 @@ void run_abort(struct run *run, const char *why, int64_t now)
 bool run_is_over(const struct run *run)
 {
     return run->is_over;
+}
+
+char *run_progress(const struct run *run)
+{
+    bool is_playing = run->fleet.phase == FLEET_HELD && !run->blame.is_late;
+    return is_playing && run->play->progress ? run->play->progress(run->play_state) : NULL;
 }
 
 const char *run_phase(const struct run *run)

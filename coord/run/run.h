@@ -9,7 +9,7 @@
 
 struct run;
 
-/* A job with no collective is a survey of its hosts. The arguments outlive the run. `who` is how it
+/* The arguments outlive the run. `who` is how it
  * appears to rival coordinators and in journals. */
 NEVER_NULL struct run *run_start(struct record *record, const struct run_io *io, const char *who,
                                  int64_t now);
@@ -29,6 +29,9 @@ void run_abort(struct run *run, const char *why, int64_t now);
 /* Once true, every connection is closed and the record's status is set: error, interrupted, or
  * passed for a run that got to its end and has yet to be judged. */
 bool run_is_over(const struct run *run);
+
+/* How far it has come, which the caller frees; NULL where the play does not say. */
+char *run_progress(const struct run *run);
 
 /* One word, as in the record's error. */
 const char *run_phase(const struct run *run);

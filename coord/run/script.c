@@ -3,13 +3,11 @@
 #include <stdlib.h>
 
 #include "coord/run/cursor.h"
+#include "coord/run/meeting.h"
 #include "coord/run/play.h"
 #include "coord/run/roster.h"
 #include "coord/run/tally.h"
 #include "proto/limits.h"
-
-/* Every host is sent every id, so without a limit the cost would be the square of the hosts. */
-#define MOST_IDS 32
 
 struct script {
     struct team *team;
@@ -82,9 +80,7 @@ static void disconnect(struct script *script, int64_t now)
 static json_t *pack_point(const struct script *script, uint64_t bytes, const struct group *group)
 {
     struct point point = cursor_point(&script->cursor, bytes, (int)group->count);
-    return json_pack("{s:s, s:s, s:i, s:I, s:I}", "datatype", datatypes[point.type].name, "op",
-                     op_names[point.op], "root", point.root, "count", (json_int_t)point.count,
-                     "size", (json_int_t)point.size);
+    return meeting_pack_point(&point);
 }
 
 /* One group keeps itself in step with its own barriers, and takes a whole row at once. Several must
@@ -197,45 +193,25 @@ static void brief_connecting(void *context, const struct group *group, size_t me
     json_object_set_new(own, "recvs", recvs);
 }
 
-static size_t id_count(const struct script *script, const struct group *group)
-{
-    size_t per_id = script->roster.ranks_per_id;
-    return per_id ? MIN((group->count + per_id - 1) / per_id, MOST_IDS) : 1;
-}
-
 static void connect_groups(struct script *script, int64_t now)
 {
     struct cursor *cursor = &script->cursor;
     struct worker **maker = script->id_makers.members;
     for (size_t i = 0; i < script->roster.group_count; i++) {
         struct group *group = &script->roster.groups[i];
-        json_t *ids = json_array();
-        for (size_t id = 0; id < id_count(script, group); id++)
-            json_array_append_new(ids, json_string(message_text((*maker++)->reply, "id")));
-        team_order(script->team, group,
-                   json_pack("{s:s, s:o, s:i, s:s, s:I, s:f, s:i}", "do", "connect", "ids", ids,
-                             "ranks", (int)group->count, "collective",
-                             collectives[cursor->collective].name, "bytes",
-                             (json_int_t)cursor->max_bytes, "spread", cursor->job->traffic.spread,
-                             "native", (int)script->roster.native),
-                   brief_connecting, cursor, now);
+        struct meeting meeting = {script->roster.ranks_per_id, script->roster.native,
+                                  cursor->collective, cursor->max_bytes, cursor->job->traffic.spread};
+        team_order(script->team, group, meeting_order(&meeting, group, &maker), brief_connecting, cursor, now);
     }
     script->next = note_memory;
 }
 
-/* Making an id opens a listener in that process. NCCL gives each id a block of consecutive ranks,
- * and the first of the block makes it. */
 static void make_ids(struct script *script, int64_t now)
 {
     struct group *makers = &script->id_makers;
     makers->count = 0;
-    for (size_t i = 0; i < script->roster.group_count; i++) {
-        const struct group *group = &script->roster.groups[i];
-        size_t ids = id_count(script, group);
-        for (size_t id = 0; id < ids; id++)
-            *APPEND(makers->members, makers->count) =
-                group->members[id * (group->count / ids) + MIN(id, group->count % ids)];
-    }
+    for (size_t i = 0; i < script->roster.group_count; i++)
+        meeting_add_makers(makers, &script->roster.groups[i], script->roster.ranks_per_id);
     set_phase(script, "connect", WORK_SETUP);
     team_order(script->team, makers, json_pack("{s:s}", "do", "id"), NULL, NULL, now);
     script->next = connect_groups;
@@ -324,4 +300,4 @@ static void script_free(void *state)
     free(script);
 }
 
-const struct play play_benchmark = {false, script_start, script_advance, script_free};
+const struct play play_benchmark = {false, script_start, script_advance, script_free, NULL};

@@ -177,10 +177,11 @@ static void show_progress(struct shell *shell)
     enum { TICKS_A_SECOND = SECOND / RUN_TICK };
     if (++shell->quiet_ticks % TICKS_A_SECOND || shell->quiet_ticks < 2 * TICKS_A_SECOND)
         return;
-    char line[64];
-    snprintf(line, sizeof(line), "working (%s), %d s", run_phase(shell->run),
-             shell->quiet_ticks / TICKS_A_SECOND);
+    char *line = run_progress(shell->run)
+                     ?: xasprintf("working (%s), %d s", run_phase(shell->run),
+                                  shell->quiet_ticks / TICKS_A_SECOND);
     report_progress(shell->report, line);
+    free(line);
 }
 
 static void on_tick(uv_timer_t *timer)

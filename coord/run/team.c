@@ -53,25 +53,42 @@ static json_t *host_env(const struct fleet *fleet, int host)
     return env;
 }
 
+static struct worker *add_worker(struct team *team, int index, int device, json_t *list)
+{
+    struct team_host *host = &team->hosts[index];
+    struct worker *worker = xcalloc(1, sizeof(*worker));
+    *worker =
+        (struct worker){.host = index, .id = (int)host->count, .device = device, .rank = UNKNOWN};
+    *APPEND(host->workers, host->count) = worker;
+    json_array_append_new(list, json_pack("{s:i, s:i}", "worker", worker->id, "device", device));
+    return worker;
+}
+
+static void send_spawn(struct team *team, int index, json_t *list)
+{
+    fleet_send(team->fleet, index,
+               message_new(MESSAGE_SPAWN, "{s:o, s:o, s:b}", "workers", list, "env",
+                           host_env(team->fleet, index), "digest", team->fleet->job->diagnose));
+}
+
 void team_spawn(struct team *team, int index, int count)
 {
     struct team_host *host = &team->hosts[index];
     if ((int)host->count >= count)
         return;
     json_t *list = json_array();
-    for (int id = (int)host->count; id < count; id++) {
-        struct worker *worker = xcalloc(1, sizeof(*worker));
-        *worker = (struct worker){.host = index,
-                                  .id = id,
-                                  .device = team->fleet->job->first_device + id,
-                                  .rank = UNKNOWN};
-        *APPEND(host->workers, host->count) = worker;
-        json_array_append_new(list,
-                              json_pack("{s:i, s:i}", "worker", id, "device", worker->device));
-    }
-    fleet_send(team->fleet, index,
-               message_new(MESSAGE_SPAWN, "{s:o, s:o, s:b}", "workers", list, "env",
-                           host_env(team->fleet, index), "digest", team->fleet->job->diagnose));
+    for (int id = (int)host->count; id < count; id++)
+        add_worker(team, index, team->fleet->job->first_device + id, list);
+    send_spawn(team, index, list);
+}
+
+void team_replace(struct team *team, struct group *group)
+{
+    int host = group->members[0]->host;
+    json_t *list = json_array();
+    for (size_t i = 0; i < group->count; i++)
+        group->members[i] = add_worker(team, host, group->members[i]->device, list);
+    send_spawn(team, host, list);
 }
 
 /* The order for those of the group that are on one host. */
@@ -208,6 +225,16 @@ static void share_facts(struct team *team, const json_t *reply)
     team->last_facts = facts;
 }
 
+void team_retire(struct team *team, struct worker *worker, int64_t now)
+{
+    if (worker->group)
+        settle(team, worker, now);
+    if (!worker->is_retired && fleet_holds(team->fleet, worker->host))
+        fleet_send(team->fleet, worker->host,
+                   message_new(MESSAGE_KILL, "{s:[i]}", "workers", worker->id));
+    worker->is_retired = true;
+}
+
 static void on_replies(struct team *team, int host, const json_t *message, int64_t now)
 {
     json_t *replies = json_object_get(message, "replies"), *reply;
@@ -254,6 +281,8 @@ static void on_failed(struct team *team, struct worker *worker, const json_t *me
     const char *cause = message_text(message, "cause");
     struct fault fault = fault_at(FAULT_ERROR, worker->host, worker->rank);
     fault.log = json_object_get(message, "log");
+    fault.worker = worker;
+    worker->has_failed = true;
     char *text = message_clean_text(message, "message");
     int other = atlas_find_mentioned(&fleet->atlas, text, worker->host);
     const char *doing = steps[step_find(message_text(message, "step"))].doing;
@@ -324,7 +353,7 @@ void team_message(struct team *team, int host, const json_t *message, int64_t no
         on_beat(team, host, message, now);
     else if (type == MESSAGE_WITHHELD)
         on_withheld(team, host, message);
-    else if (type == MESSAGE_FAILED && worker)
+    else if (type == MESSAGE_FAILED && worker && !worker->is_retired)
         on_failed(team, worker, message, now);
     else if (type == MESSAGE_LOG && worker)
         on_log(team, worker, message);

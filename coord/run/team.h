@@ -34,6 +34,7 @@ struct worker {
     json_t *reply;       /* to its last order, unless that was answered with samples */
     struct sample samples[PLACE_COUNT];
     struct sighting seen;
+    bool has_failed, is_retired;
 };
 
 /* What the order in hand does, which decides its deadline. A library makes its connections inside
@@ -48,6 +49,7 @@ struct group {
     enum group_work work;
     bool failed;
     int64_t progressed_at;
+    int64_t patience; /* if not 0, replaces the usual time without progress */
 };
 
 struct team_host {
@@ -73,6 +75,12 @@ void team_free(struct team *team);
 
 /* Starts workers on the host until it has `count`. */
 void team_spawn(struct team *team, int host, int count);
+
+/* Starts a worker in place of each of the group's, which are all on one host and retired. */
+void team_replace(struct team *team, struct group *group);
+
+/* Has the worker killed, and heeds nothing more that is said of it. */
+void team_retire(struct team *team, struct worker *worker, int64_t now);
 
 /* Takes over the order. `brief` may be NULL. The group must last until the team is idle. */
 void team_order(struct team *team, struct group *group, json_t *order, team_brief_fn *brief,

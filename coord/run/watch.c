@@ -57,13 +57,15 @@ static int64_t deadline_of(const struct job *job, const struct group *group)
 {
     int64_t scale = (int64_t)group->count * PER_RANK, allowance = 0;
     if (group->work == WORK_SETUP)
-        return job->setup_timeout ?: SETUP_TIMEOUT + scale;
+        return job->setup_timeout ?: group->patience ?: SETUP_TIMEOUT + scale;
     bool is_at[STEP_COUNT] = {false};
     for (size_t i = 0; i < group->count; i++) {
         const struct worker *worker = group->members[i];
         allowance = MAX(allowance, worker->seen.allowance);
         is_at[worker->seen.step] |= worker->group != NULL;
     }
+    if (group->patience)
+        return group->patience + allowance;
     /* -T is about the collective, and not about checking it or connecting for it. */
     int64_t usual = OPERATION_TIMEOUT + scale + allowance, given = job->operation_timeout;
     int64_t deadline = !given || is_at[STEP_CHECK] ? MAX(usual, given) : given;
@@ -137,9 +139,13 @@ static void report_hang(struct fleet *fleet, const struct group *group, int64_t 
     for (enum step step = 0; step < STEP_COUNT; step++)
         print_step(out, fleet->record, group, step);
     char *positions = text_end(&builder);
-    blame_add(fleet->blame, find_laggard(fleet->record, group),
-              "hung: no progress in %.0f s (%s sets the limit)%s", seconds(deadline),
-              group->work == WORK_SETUP ? "--setup-timeout" : "-T", positions);
+    struct fault fault = find_laggard(fleet->record, group);
+    fault.group = group;
+    blame_add(fleet->blame, fault, "hung: no progress in %.0f s%s%s", seconds(deadline),
+              group->work == WORK_SETUP        ? " (--setup-timeout sets the limit)"
+              : fleet->job->play == PLAY_CHECK ? ""
+                                               : " (-T sets the limit)",
+              positions);
     free(positions);
 }
 

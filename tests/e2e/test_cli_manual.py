@@ -16,7 +16,8 @@ def help_text(lab):
 
 def help_entries(text, heading):
     """What each entry under a heading names, without what it says of it."""
-    section = re.search(r"^%s.*:\n((?: .*\n)+)" % heading, text, re.M).group(1)
+    section = "".join(re.findall(r"^%s.*:\n((?: .*\n)+)" % heading, text, re.M))
+    assert section
     return re.findall(r"^  (\S.*?)(?:  .*)?$", section, re.M)
 
 
@@ -62,7 +63,7 @@ def test_completion_offers_each_sides_options(lab, help_text):
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("", COLLECTIVES + ["all", "hosts", "explain", "keygen"]),
+    ("", COLLECTIVES + ["all", "hosts", "check", "explain", "keygen"]),
     ("--local red", ["reduce", "reduce_scatter"]),
     ("gather,br", ["gather,broadcast"]),
     ("reduce -d ", TYPES + ["all"]),

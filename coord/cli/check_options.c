@@ -1,0 +1,74 @@
+#include "coord/cli/check_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/check/pairs.h"
+#include "coord/cli/word.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+enum { TIMED_OPERATIONS = 10, LEAST_SIZE = 1024 };
+
+/* 0.1 could be meant as a tenth, and as a tenth of a percent would convict healthy hosts. */
+static int set_tolerance(const struct option_use *use, struct error *err)
+{
+    char *number = xasprintf("%.*s", (int)strlen(use->value) - text_ends(use->value, "%"), use->value);
+    double percent;
+    bool is_valid = word_to_real(number, 90, &percent, err) == 0 && percent >= 1;
+    free(number);
+    if (!is_valid)
+        return error_set(err, "expected a percentage from 1 to 90, such as 10");
+    use->request->job->check.tolerance = percent / 100;
+    return 0;
+}
+
+static int set_size(const struct option_use *use, struct error *err)
+{
+    uint64_t *size = &use->request->job->check.size;
+    if (word_to_size(use->value, size, err))
+        return -1;
+    return *size < LEAST_SIZE ? error_set(err, "expected at least 1K, as in --size 256M") : 0;
+}
+
+const struct option_row check_options[] = {
+    {"--tolerance", "PERCENT", "How far under its like a host may be (10)", .handle = set_tolerance},
+    {"--size", "SIZE", "The message size (each stage finds its own)", .handle = set_size},
+    {"--all-pairs", NULL, "Measure every pair of hosts, and print the matrix", option_set_true,
+     OPTION_SETS(check.all_pairs)},
+    {"--good", "FILE", "Write a hostfile of the good hosts", option_set_path,
+     OPTION_SETS(check.good_path)},
+    {"--bad", "FILE", "Write a hostfile of the bad hosts", option_set_path,
+     OPTION_SETS(check.bad_path)},
+    {"--skip-busy", NULL, "Skip hosts whose GPUs are in use", option_set_true,
+     OPTION_SETS(check.skip_busy)},
+    {"--expect-gpus", "N", "A host with another number of GPUs is bad", option_set_int,
+     OPTION_SETS(check.expect_gpus), .min = 1, .max = LIMIT_HOST_RANKS},
+    {"--deadline", "SECONDS", "Stop after so long; undecided hosts are unknown", option_set_seconds,
+     OPTION_SETS(check.deadline), .min = 1},
+    {0},
+};
+
+static bool is_same(const char *path, const char *other)
+{
+    return path && other && strcmp(path, other) == 0;
+}
+
+int check_options_settle(struct job *job, struct error *err)
+{
+    const struct job_check *check = &job->check;
+    job->play = PLAY_CHECK;
+    job->method.iters = TIMED_OPERATIONS;
+    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !check->expect_gpus;
+    if (is_same(check->good_path, "-") || is_same(check->bad_path, "-"))
+        return error_set(err, "--good and --bad take the name of a file, such as /dev/stdout");
+    if (is_same(check->good_path, check->bad_path) || is_same(check->good_path, job->json_path) ||
+        is_same(check->bad_path, job->json_path))
+        return error_set(err, "--good, --bad and --json need different files");
+    if (check->expect_gpus && strcmp(job->backend, "cpu") == 0)
+        return error_set(err, "--expect-gpus needs GPUs, which the cpu backend does not use");
+    if (check->all_pairs && (job->host_count < 2 || job->host_count > PAIRS_MAX_HOSTS))
+        return error_set(err, "--all-pairs takes from 2 to %d hosts, not %zu", PAIRS_MAX_HOSTS,
+                         job->host_count);
+    return 0;
+}

@@ -1,0 +1,248 @@
+#include "coord/run/staff.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/judge/host_rules.h"
+#include "coord/run/capacity.h"
+#include "coord/run/roster.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+/* Without --size, a host that cannot hold this much would make every figure one of latency. */
+#define LEAST_ROOM (64 << 20)
+
+void staff_init(struct staff *staff, struct team *team)
+{
+    *staff = (struct staff){.team = team,
+                            .host_count = (int)team->fleet->job->host_count,
+                            .ranks_per_id = LIMIT_RANKS,
+                            .native = (1U << COLLECTIVE_COUNT) - 1};
+    staff->hosts = xcalloc(staff->host_count, sizeof(*staff->hosts));
+}
+
+void staff_free(struct staff *staff)
+{
+    for (int i = 0; i < staff->host_count; i++) {
+        free(staff->hosts[i].posts.members);
+        free(staff->hosts[i].newcomers.members);
+    }
+    free(staff->hosts);
+}
+
+static struct record *record_of(const struct staff *staff)
+{
+    return staff->team->fleet->record;
+}
+
+bool staff_has_gpus(const struct staff *staff)
+{
+    return strcmp(record_of(staff)->backend, "cpu") != 0;
+}
+
+void staff_drop(struct staff *staff, int index, enum health health, char *reason, int64_t now)
+{
+    struct staff_host *host = &staff->hosts[index];
+    if (host->is_out || record_of(staff)->hosts[index].health == HEALTH_BAD)
+        free(reason);
+    else
+        record_set_health(record_of(staff), index, health, reason);
+    host->is_out = true;
+    for (size_t i = 0; i < host->posts.count; i++)
+        team_retire(staff->team, host->posts.members[i], now);
+}
+
+/* Brings the host up to so many workers. */
+static void hire(struct staff *staff, int index, int count)
+{
+    struct staff_host *host = &staff->hosts[index];
+    team_spawn(staff->team, index, count);
+    host->newcomers.count = 0;
+    while ((int)host->posts.count < count) {
+        struct worker *worker = staff->team->hosts[index].workers[host->posts.count];
+        *APPEND(host->posts.members, host->posts.count) = worker;
+        *APPEND(host->newcomers.members, host->newcomers.count) = worker;
+    }
+}
+
+static void load(struct staff *staff, int index, int64_t now)
+{
+    const struct record *record = record_of(staff);
+    team_order(staff->team, &staff->hosts[index].newcomers,
+               json_pack("{s:s, s:s, s:b}", "do", "load", "backend", record->backend,
+                         "cpu_fallback", record->job->cpu_fallback),
+               NULL, NULL, now);
+}
+
+void staff_replace(struct staff *staff, int index, int64_t now)
+{
+    struct staff_host *host = &staff->hosts[index];
+    host->newcomers.count = 0;
+    for (size_t i = 0; i < host->posts.count && !host->is_out; i++) {
+        struct worker *worker = host->posts.members[i];
+        if (worker->has_failed)
+            team_retire(staff->team, worker, now);
+        if (worker->is_retired)
+            *APPEND(host->newcomers.members, host->newcomers.count) = worker;
+    }
+    if (!host->newcomers.count)
+        return;
+    team_replace(staff->team, &host->newcomers);
+    for (size_t i = 0; i < host->newcomers.count; i++) {
+        struct worker *worker = host->newcomers.members[i];
+        host->posts.members[worker->device - staff->team->fleet->job->first_device] = worker;
+    }
+    load(staff, index, now);
+}
+
+void staff_open(struct staff *staff, int index, int64_t now)
+{
+    struct staff_host *host = &staff->hosts[index];
+    const struct fleet *fleet = staff->team->fleet;
+    if (host->is_out || !host->newcomers.count)
+        return;
+    json_t *method = json_object();
+    method_pack(&fleet->job->method, method);
+    team_order(staff->team, &host->newcomers,
+               json_pack("{s:s, s:b, s:o, s:s, s:i}", "do", "open", "bind", fleet->job->bind,
+                         "method", method, "address", atlas_address(&fleet->atlas, index),
+                         "host_ranks", (int)host->posts.count),
+               NULL, NULL, now);
+}
+
+static void survey(struct staff *staff, int index, int64_t now)
+{
+    hire(staff, index, 1);
+    team_order(staff->team, &staff->hosts[index].newcomers, json_pack("{s:s}", "do", "survey"),
+               NULL, NULL, now);
+}
+
+static void scout(struct staff *staff, int index, int64_t now)
+{
+    struct record_host *entry = &record_of(staff)->hosts[index];
+    entry->facts = message_object(staff->hosts[index].posts.members[0]->reply, "facts");
+    const json_t *gpus = json_object_get(entry->facts, "gpus");
+    int busy = 0;
+    for (size_t i = 0; i < json_array_size(gpus); i++)
+        busy += message_int(json_array_get(gpus, i), "processes") > 0;
+    if (!busy || !record_of(staff)->job->check.skip_busy) {
+        load(staff, index, now);
+        return;
+    }
+    entry->skipped = xasprintf("other processes are using %d of its GPUs", busy);
+    staff_drop(staff, index, HEALTH_SKIPPED, xstrdup(entry->skipped), now);
+}
+
+static void count_devices(struct staff *staff, int index, int64_t now)
+{
+    const json_t *loaded = staff->hosts[index].posts.members[0]->reply;
+    int expected = record_of(staff)->job->check.expect_gpus;
+    roster_count_devices(staff->team->fleet, index, loaded);
+    staff->ranks_per_id = (int)MIN(staff->ranks_per_id, MAX(message_int(loaded, "ranks_per_id"), 0));
+    int gpus = record_of(staff)->hosts[index].ranks;
+    if (expected && gpus != expected)
+        staff_drop(staff, index, HEALTH_BAD,
+                   xasprintf("has %d GPU%s, not %d", gpus, text_plural(gpus), expected), now);
+}
+
+/* What the facts show says more than the failure to load that it may have caused. */
+static void apply_host_rules(struct staff *staff, int64_t now)
+{
+    struct record *record = record_of(staff);
+    host_rules_judge(record);
+    for (size_t i = record->finding_count; i-- > 0;) {
+        const struct finding *finding = &record->findings[i];
+        for (size_t j = 0; j < finding->hosts.count && finding->severity == SEVERITY_ERROR; j++) {
+            int host = finding->hosts.indices[j];
+            record_set_health(record, host, HEALTH_BAD, xstrdup(finding->message));
+            staff_drop(staff, host, HEALTH_BAD, NULL, now);
+        }
+    }
+}
+
+static void hire_the_rest(struct staff *staff, int index, int64_t now)
+{
+    hire(staff, index, record_of(staff)->hosts[index].ranks);
+    load(staff, index, now);
+}
+
+static void open_all(struct staff *staff, int index, int64_t now)
+{
+    struct staff_host *host = &staff->hosts[index];
+    struct record *record = record_of(staff);
+    host->newcomers.count = 0;
+    for (size_t i = 0; i < host->posts.count; i++) {
+        struct worker *worker = host->posts.members[i];
+        *APPEND(host->newcomers.members, host->newcomers.count) = worker;
+        worker->rank = (int)record->rank_count;
+        *APPEND(record->ranks, record->rank_count) =
+            (struct record_rank){.host = index,
+                                 .device = worker->device,
+                                 .process = (int)record->process_count++,
+                                 .pid = (int)message_int(worker->reply, "pid")};
+    }
+    staff_open(staff, index, now);
+}
+
+static void describe(struct staff *staff, int index, int64_t now)
+{
+    struct staff_host *host = &staff->hosts[index];
+    struct record *record = record_of(staff);
+    uint64_t needed = record->job->check.size ?: LEAST_ROOM;
+    host->room = LIMIT_MESSAGE_BYTES;
+    for (size_t i = 0; i < host->posts.count; i++) {
+        struct worker *worker = host->posts.members[i];
+        roster_describe_rank(record, &record->ranks[worker->rank], worker->reply);
+        host->model = host->model ?: record->ranks[worker->rank].name;
+        host->room = MIN(host->room, (uint64_t)capacity_room(record->job, worker->reply));
+        staff->native &= (uint32_t)message_int(worker->reply, "native");
+        worker->rank = UNKNOWN; /* it has another in each group */
+    }
+    if (host->room < needed)
+        staff_drop(staff, index, HEALTH_UNKNOWN,
+                   xasprintf("has free memory for messages of %llu MiB, and the check needs %.6g "
+                             "(lower --size, or stop what else uses the memory)",
+                             (unsigned long long)host->room >> 20, (double)needed / (1 << 20)),
+                   now);
+}
+
+/* The driver can list a GPU that CUDA cannot use. As in the host rules, a host with 7 is like one
+ * with 8, and a host with 4 is another kind of machine. */
+static void compare_counts(struct staff *staff, int64_t now)
+{
+    json_t *most = json_object();
+    for (int pass = 0; pass < 2; pass++) {
+        for (int i = 0; i < staff->host_count; i++) {
+            const struct staff_host *host = &staff->hosts[i];
+            if (host->is_out)
+                continue;
+            int gpus = (int)host->posts.count, size = 1;
+            while (size < gpus)
+                size *= 2;
+            char *kind = xasprintf("%d %s", size, host->model);
+            int usual = (int)message_int(most, kind);
+            json_object_set_new(most, kind, json_integer(MAX(gpus, usual)));
+            free(kind);
+            if (pass && gpus < usual)
+                staff_drop(staff, i, HEALTH_BAD,
+                           xasprintf("has %d GPUs, where others have %d", gpus, usual), now);
+        }
+    }
+    json_decref(most);
+}
+
+void staff_advance(struct staff *staff, int64_t now)
+{
+    static const struct {
+        void (*each)(struct staff *staff, int host, int64_t now);
+        void (*then)(struct staff *staff, int64_t now);
+    } stages[] = {{survey, NULL},        {scout, NULL},    {count_devices, apply_host_rules},
+                  {hire_the_rest, NULL}, {open_all, NULL}, {describe, compare_counts}};
+    staff->team->fleet->blame->phase = "survey";
+    for (int i = 0; i < staff->host_count; i++)
+        if (!staff->hosts[i].is_out)
+            stages[staff->stage].each(staff, i, now);
+    if (stages[staff->stage].then)
+        stages[staff->stage].then(staff, now);
+    staff->is_ready = ++staff->stage == ARRAY_LEN(stages);
+}

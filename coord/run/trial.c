@@ -1,0 +1,423 @@
+#include "coord/run/trial.h"
+
+#include <stdlib.h>
+
+#include "coord/check/sizing.h"
+#include "coord/run/meeting.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+#define FIRST_GPU_BYTES (16 << 20)
+#define FIRST_CPU_BYTES (1 << 20)
+/* Buffers have room for so many doublings, since larger ones take a new communicator. */
+#define DOUBLINGS 3
+/* After a group's first failure, how long its cause may still come in. */
+#define SETTLE_TIME (300 * MILLISECOND)
+/* Once others have shown how long an order takes, a group gets this many times as long. */
+#define SLOWDOWN 10
+#define LEAST_PATIENCE (3 * SECOND)
+#define LEAST_SETUP_PATIENCE (15 * SECOND)
+
+enum move {
+    MOVE_REPLACE,
+    MOVE_OPEN,
+    MOVE_IDS,
+    MOVE_CONNECT,
+    MOVE_WARM,
+    MOVE_PRIME,
+    MOVE_TIME,
+    MOVE_CHECK,
+    MOVE_DISCONNECT,
+    MOVE_NONE
+};
+
+struct entrant {
+    struct round_group result;
+    struct group group, makers, *in_hand;
+    bool is_out;
+    int64_t failed_at; /* or 0 */
+    enum fault_kind kind;
+    struct reading reading;
+};
+
+struct trial {
+    struct staff *staff;
+    struct trial_plan plan;
+    struct entrant *entrants;
+    size_t count;
+    int *entrant_of; /* by host, or UNKNOWN */
+
+    enum move move; /* whose replies are awaited */
+    bool is_begun, reconnects;
+    int64_t ordered_at, reviewed_at, seed;
+    struct sizing_step before;
+    /* How long each move last took half of the groups, and the ranks in the largest of those. */
+    struct {
+        int64_t time;
+        size_t ranks;
+    } shown[MOVE_NONE];
+    bool is_shown; /* for the order in hand */
+};
+
+struct trial *trial_new(struct staff *staff)
+{
+    struct trial *trial = xcalloc(1, sizeof(*trial));
+    *trial = (struct trial){.staff = staff, .move = MOVE_NONE};
+    trial->entrant_of = xcalloc(staff->host_count, sizeof(int));
+    return trial;
+}
+
+#define FOR_EACH(entrant, trial)                                                                   \
+    for (struct entrant *entrant = (trial)->entrants;                                              \
+         entrant && entrant < (trial)->entrants + (trial)->count; entrant++)
+
+static void forget_entrants(struct trial *trial)
+{
+    FOR_EACH (entrant, trial) {
+        free(entrant->result.hosts.indices);
+        free(entrant->result.message);
+        free(entrant->group.members);
+        free(entrant->makers.members);
+    }
+    free(trial->entrants);
+    trial->entrants = NULL;
+    trial->count = 0;
+}
+
+void trial_free(struct trial *trial)
+{
+    forget_entrants(trial);
+    free(trial->entrant_of);
+    free(trial);
+}
+
+void trial_begin(struct trial *trial, struct trial_plan plan)
+{
+    forget_entrants(trial);
+    for (int i = 0; i < trial->staff->host_count; i++)
+        trial->entrant_of[i] = UNKNOWN;
+    trial->plan = plan;
+    trial->move = MOVE_REPLACE;
+    trial->is_begun = trial->reconnects = false;
+    trial->before = (struct sizing_step){0};
+}
+
+void trial_add(struct trial *trial, const int *hosts, int count, int device)
+{
+    struct entrant *entrant = APPEND(trial->entrants, trial->count);
+    entrant->result.device = device;
+    for (int i = 0; i < count; i++) {
+        record_list_host(&entrant->result.hosts, hosts[i]);
+        trial->entrant_of[hosts[i]] = (int)trial->count - 1;
+    }
+}
+
+bool trial_reading(const struct trial *trial, int group, struct reading *reading)
+{
+    const struct entrant *entrant = &trial->entrants[group];
+    *reading = entrant->reading;
+    return entrant->kind != FAULT_HOST;
+}
+
+static void note_fault(struct trial *trial, struct entrant *entrant, const struct fault *fault,
+                       int64_t now)
+{
+    if (entrant->failed_at && fault->kind <= entrant->kind)
+        return;
+    bool hung = fault->kind == FAULT_HANG;
+    /* An error can be reported by the healthy end of a bad link. */
+    bool names_culprit = fault->kind == FAULT_DEATH || (hung && fault->other == UNKNOWN);
+    entrant->failed_at = entrant->failed_at ?: now;
+    entrant->kind = fault->kind;
+    entrant->reading = (struct reading){.fault = hung ? READING_HUNG : READING_CRASHED,
+                                        .culprit = names_culprit ? fault->host : NO_HOST};
+    entrant->result.fault = fault->kind == FAULT_HOST ? "lost" : hung ? "hung" : "crashed";
+
+    const struct job *job = trial->staff->team->fleet->job;
+    const char *host = fault->host == UNKNOWN ? "" : job->hosts[fault->host].name;
+    free(entrant->result.message);
+    entrant->result.message =
+        fault->worker && staff_has_gpus(trial->staff)
+            ? xasprintf("%s, GPU %d: %s", host, fault->worker->device, fault->message)
+            : xasprintf("%s%s%s", host, *host ? ": " : "", fault->message);
+}
+
+void trial_absorb(struct trial *trial, int host, const struct fault *fault, int64_t now)
+{
+    if (trial->move == MOVE_NONE || trial->entrant_of[host] == UNKNOWN)
+        return;
+    struct entrant *entrant = &trial->entrants[trial->entrant_of[host]];
+    if (trial->move >= MOVE_IDS && (!entrant->is_out || fault->kind == FAULT_HOST))
+        note_fault(trial, entrant, fault, now);
+}
+
+static void withdraw(struct trial *trial, struct entrant *entrant, int64_t now)
+{
+    entrant->is_out = true;
+    for (size_t i = 0; i < entrant->group.count; i++)
+        team_retire(trial->staff->team, entrant->group.members[i], now);
+}
+
+static void set_patience(const struct trial *trial, struct entrant *entrant)
+{
+    struct group *group = entrant->in_hand;
+    int64_t least = group->work == WORK_SETUP ? LEAST_SETUP_PATIENCE : LEAST_PATIENCE;
+    bool is_telling = entrant->group.count <= trial->shown[trial->move].ranks;
+    group->patience = is_telling ? MAX(SLOWDOWN * trial->shown[trial->move].time, least) : 0;
+}
+
+/* Withdraws the groups that have failed, and holds the rest to the pace of those that are done. */
+static void review(struct trial *trial, int64_t now)
+{
+    size_t running = 0, done = 0, ranks = 0;
+    trial->reviewed_at = now;
+    FOR_EACH (entrant, trial) {
+        if (entrant->is_out || !entrant->in_hand)
+            continue;
+        bool has_answered = !entrant->in_hand->pending;
+        if (entrant->failed_at && (has_answered || now - entrant->failed_at >= SETTLE_TIME))
+            withdraw(trial, entrant, now);
+        running += !entrant->failed_at;
+        if (has_answered && !entrant->failed_at) {
+            done++;
+            ranks = MAX(ranks, entrant->group.count);
+        }
+    }
+    if (trial->is_shown || !done || done * 2 < running)
+        return;
+    trial->is_shown = true;
+    trial->shown[trial->move].time = now - trial->ordered_at;
+    trial->shown[trial->move].ranks = ranks;
+    FOR_EACH (entrant, trial)
+        if (!entrant->is_out)
+            set_patience(trial, entrant);
+}
+
+static void gather(struct trial *trial, struct entrant *entrant, int64_t now)
+{
+    const struct round_group *result = &entrant->result;
+    for (size_t i = 0; i < result->hosts.count; i++) {
+        int index = result->hosts.indices[i];
+        const struct staff_host *host = &trial->staff->hosts[index];
+        if (host->is_out) {
+            struct fault fault = fault_at(FAULT_HOST, index, UNKNOWN);
+            fault.message = trial->staff->team->fleet->record->hosts[index].reason;
+            note_fault(trial, entrant, &fault, now);
+            entrant->is_out = true;
+        }
+        for (size_t post = 0; post < host->posts.count; post++)
+            if (result->device == UNKNOWN || post == result->device % host->posts.count)
+                *APPEND(entrant->group.members, entrant->group.count) = host->posts.members[post];
+    }
+}
+
+static uint64_t least_room(const struct trial *trial)
+{
+    uint64_t room = LIMIT_MESSAGE_BYTES;
+    for (int i = 0; i < trial->staff->host_count; i++)
+        if (!trial->staff->hosts[i].is_out)
+            room = MIN(room, trial->staff->hosts[i].room);
+    return room;
+}
+
+static void choose_first_size(struct trial *trial)
+{
+    struct trial_size *size = trial->plan.size;
+    uint64_t given = trial->staff->team->fleet->job->check.size;
+    if (size->is_settled)
+        return;
+    size->bytes = given ?: staff_has_gpus(trial->staff) ? FIRST_GPU_BYTES : FIRST_CPU_BYTES;
+    /* In alltoall each rank's share is a multiple of 16 bytes. */
+    FOR_EACH (entrant, trial)
+        size->bytes = MAX(size->bytes, 16 * entrant->group.count);
+    size->buffer = given ? size->bytes : MIN(size->bytes << DOUBLINGS, least_room(trial));
+    size->is_settled = given;
+}
+
+static struct point point_of(const struct trial *trial, const struct entrant *entrant)
+{
+    enum collective collective = trial->plan.collective;
+    struct point point = {
+        .type = TYPE_FLOAT, .op = collectives[collective].reduces ? OP_SUM : OP_NONE, .root = -1};
+    collective_fit(collective, &trial->staff->team->fleet->job->traffic, (int)entrant->group.count,
+                   trial->plan.size->bytes, &point);
+    return point;
+}
+
+static void take_time(struct trial *trial, struct entrant *entrant, int64_t now)
+{
+    enum collective collective = trial->plan.collective;
+    int ranks = (int)entrant->group.count;
+    int64_t slowest = 0;
+    for (int i = 0; i < ranks; i++) {
+        const struct worker *worker = entrant->group.members[i];
+        slowest = MAX(slowest, worker->samples[OUT_OF_PLACE].elapsed);
+        if (worker->samples[OUT_OF_PLACE].elapsed > 0)
+            continue;
+        blame_add(trial->staff->team->fleet->blame, fault_at(FAULT_ERROR, worker->host, UNKNOWN),
+                  "the worker sent a sample that makes no sense");
+        withdraw(trial, entrant, now);
+        return;
+    }
+    struct round_group *result = &entrant->result;
+    result->time = (double)slowest / MICROSECOND / trial->staff->team->fleet->job->method.iters;
+    result->busbw = collective_algbw(collective, ranks, point_of(trial, entrant).size, result->time) *
+                    collective_bus_factor(collective, ranks);
+    entrant->reading = (struct reading){.busbw = result->busbw, .culprit = NO_HOST};
+}
+
+static void take_wrong(struct trial *trial, struct entrant *entrant, int64_t now)
+{
+    int64_t wrong = 0;
+    for (size_t i = 0; i < entrant->group.count; i++)
+        wrong +=
+            (int64_t)MIN(entrant->group.members[i]->samples[OUT_OF_PLACE].wrong, LIMIT_MESSAGE_BYTES);
+    if (!wrong)
+        return;
+    entrant->reading = (struct reading){.fault = READING_WRONG, .culprit = NO_HOST};
+    entrant->result.fault = "wrong";
+    entrant->result.message = xasprintf("%lld wrong value%s", (long long)wrong, text_plural(wrong));
+    withdraw(trial, entrant, now);
+}
+
+/* Returns whether there is a larger size to measure. */
+static bool grow(struct trial *trial)
+{
+    struct trial_size *size = trial->plan.size;
+    double *busbws = xcalloc(2 * trial->count + 1, sizeof(double)), *times = busbws + trial->count;
+    int count = 0;
+    FOR_EACH (entrant, trial) {
+        if (entrant->is_out || entrant->result.busbw <= 0)
+            continue;
+        busbws[count] = entrant->result.busbw;
+        times[count++] = entrant->result.time / 1e6;
+    }
+    struct sizing_step last = {(int64_t)size->bytes, reading_median(busbws, count),
+                               reading_median(times, count)};
+    free(busbws);
+    if (size->is_settled || !count)
+        return false;
+    uint64_t next = sizing_next(trial->before, last, (int64_t)least_room(trial));
+    trial->before = last;
+    size->is_settled = !next;
+    size->bytes = next ?: size->bytes;
+    trial->reconnects = next > size->buffer;
+    if (trial->reconnects)
+        size->buffer = MIN(next << DOUBLINGS, least_room(trial));
+    return next;
+}
+
+static void brief_rank(void *context, const struct group *group, size_t member, json_t *own)
+{
+    (void)context, (void)group;
+    json_object_set_new(own, "rank", json_integer((json_int_t)member));
+}
+
+static json_t *connect_order(const struct trial *trial, const struct entrant *entrant)
+{
+    struct meeting meeting = {trial->staff->ranks_per_id, trial->staff->native,
+                              trial->plan.collective, trial->plan.size->buffer, 1};
+    struct worker **maker = entrant->makers.members;
+    json_t *order = meeting_order(&meeting, &entrant->group, &maker);
+    if (trial->plan.forces_ring)
+        json_object_set_new(order, "env", json_pack("{s:s}", "NCCL_ALGO", "Ring"));
+    return order;
+}
+
+static json_t *run_order(struct trial *trial, const struct entrant *entrant)
+{
+    struct point point = point_of(trial, entrant);
+    json_t *order = meeting_pack_point(&point);
+    if (trial->move == MOVE_WARM)
+        return json_pack("{s:s, s:[o]}", "do", "warm", "points", order);
+    int pass = (int)trial->move - MOVE_PRIME;
+    json_object_set_new(order, "do", json_string("measure"));
+    json_object_set_new(order, "seed", json_integer(++trial->seed));
+    json_object_set_new(order, "passes", json_pack("[i, i]", pass, pass + 1));
+    return order;
+}
+
+static void give_order(struct trial *trial, struct entrant *entrant, int64_t now)
+{
+    enum move move = trial->move;
+    bool runs = move >= MOVE_WARM && move <= MOVE_CHECK;
+    entrant->in_hand = move == MOVE_IDS ? &entrant->makers : &entrant->group;
+    entrant->in_hand->work = runs ? WORK_COLLECTIVES : WORK_SETUP;
+    set_patience(trial, entrant);
+    if (move == MOVE_IDS && !entrant->makers.count)
+        meeting_add_makers(&entrant->makers, &entrant->group, trial->staff->ranks_per_id);
+    json_t *order = runs                   ? run_order(trial, entrant)
+                    : move == MOVE_CONNECT ? connect_order(trial, entrant)
+                                           : json_pack("{s:s}", "do",
+                                                       move == MOVE_IDS ? "id" : "disconnect");
+    team_order(trial->staff->team, entrant->in_hand, order,
+               move == MOVE_CONNECT ? brief_rank : NULL, NULL, now);
+}
+
+/* Each pass is released to all the groups together, so that one's checking never falls in another's
+ * timed loop. */
+static void give_orders(struct trial *trial, int64_t now)
+{
+    trial->ordered_at = now;
+    trial->is_shown = false;
+    for (int i = 0; i < trial->staff->host_count && trial->move < MOVE_IDS; i++)
+        if (trial->entrant_of[i] != UNKNOWN)
+            (trial->move == MOVE_REPLACE ? staff_replace : staff_open)(trial->staff, i, now);
+    FOR_EACH (entrant, trial)
+        if (trial->move >= MOVE_IDS && !entrant->is_out)
+            give_order(trial, entrant, now);
+}
+
+static void record_round(struct trial *trial)
+{
+    struct record *record = trial->staff->team->fleet->record;
+    struct round *round = APPEND(record->rounds, record->round_count);
+    *round = (struct round){.stage = trial->plan.stage,
+                            .collective = trial->plan.collective,
+                            .size = trial->plan.size->bytes};
+    FOR_EACH (entrant, trial) {
+        if (entrant->result.device != UNKNOWN)
+            entrant->result.device += record->job->first_device;
+        *APPEND(round->groups, round->group_count) = entrant->result;
+        entrant->result = (struct round_group){0};
+    }
+}
+
+/* Takes in the replies to the move in hand, and returns the next. */
+static enum move conclude_move(struct trial *trial, int64_t now)
+{
+    static void (*const takers[MOVE_NONE])(struct trial *, struct entrant *, int64_t) = {
+        [MOVE_OPEN] = gather, [MOVE_TIME] = take_time, [MOVE_CHECK] = take_wrong};
+    FOR_EACH (entrant, trial)
+        if (!entrant->is_out && takers[trial->move])
+            takers[trial->move](trial, entrant, now);
+    if (trial->move == MOVE_OPEN)
+        choose_first_size(trial);
+    if (trial->move == MOVE_CHECK && grow(trial) && !trial->reconnects)
+        return MOVE_WARM;
+    if (trial->move == MOVE_DISCONNECT && trial->reconnects) {
+        trial->reconnects = false;
+        return MOVE_IDS;
+    }
+    if (trial->move == MOVE_DISCONNECT)
+        record_round(trial);
+    return trial->move + 1;
+}
+
+bool trial_advance(struct trial *trial, int64_t now)
+{
+    const struct team *team = trial->staff->team;
+    while (trial->move != MOVE_NONE) {
+        /* Looking at every group after every reply would cost the square of the hosts. */
+        if (team_is_idle(team) || now - trial->reviewed_at >= 50 * MILLISECOND)
+            review(trial, now);
+        if (!team_is_idle(team))
+            return false;
+        if (trial->is_begun)
+            trial->move = conclude_move(trial, now);
+        trial->is_begun = true;
+        if (trial->move != MOVE_NONE)
+            give_orders(trial, now);
+    }
+    return true;
+}
