@@ -69,7 +69,7 @@ struct row {
 };
 
 /* Where muster explain read a sweep. All zero for a live run. */
-struct reading {
+struct origin {
     char *source;    /* FILE:LINE */
     json_t *notes;   /* strings: what was inferred or converted */
     char *gpu;       /* the model of its first rank, or NULL if it lists none */
@@ -95,7 +95,7 @@ struct sweep {
     int64_t wrong;         /* elements; UNKNOWN if no row was checked */
     int64_t failed_checks; /* one for each rank, row and place that had any */
     int64_t init_bytes, buffer_bytes, collective_bytes; /* the most on any device */
-    struct reading reading;
+    struct origin reading;
 };
 
 struct host_list {

@@ -36,7 +36,7 @@ struct alone {
     int *current;
 };
 
-struct alone *alone_new(const struct fleet *fleet)
+struct alone *alone_new(const struct field *fleet)
 {
     struct alone *alone = xcalloc(1, sizeof(*alone));
     int *classes = reading_classes(fleet, &alone->class_count);

@@ -12,7 +12,7 @@ enum { ALONE_MAX_ROUNDS = 4 };
 
 struct alone;
 
-NEVER_NULL struct alone *alone_new(const struct fleet *fleet);
+NEVER_NULL struct alone *alone_new(const struct field *fleet);
 void alone_free(struct alone *alone);
 
 /* Every host at first, and later only where there is doubt. The list lasts until the next call,

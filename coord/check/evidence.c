@@ -23,7 +23,7 @@ struct tally {
     enum reading_fault fault;
 };
 
-void evidence_init(struct evidence *evidence, const struct fleet *fleet, double floor)
+void evidence_init(struct evidence *evidence, const struct field *fleet, double floor)
 {
     int class_count;
     int *classes = reading_classes(fleet, &class_count);

@@ -43,7 +43,7 @@ struct evidence {
     struct evidence_pool *pools;
 };
 
-void evidence_init(struct evidence *evidence, const struct fleet *fleet, double floor);
+void evidence_init(struct evidence *evidence, const struct field *fleet, double floor);
 void evidence_free(struct evidence *evidence);
 
 void evidence_add(struct evidence *evidence, struct host_pair pair, struct reading reading);

@@ -41,7 +41,7 @@ static struct cell *cell_of(const struct pairs *pairs, struct host_pair pair)
     return &pairs->cells[triangle(MAX(pair.a, pair.b)) + MIN(pair.a, pair.b)];
 }
 
-struct pairs *pairs_new(const struct fleet *fleet, double floor)
+struct pairs *pairs_new(const struct field *fleet, double floor)
 {
     struct pairs *pairs = xcalloc(1, sizeof(*pairs));
 

@@ -16,7 +16,7 @@ struct bad_link {
 };
 
 /* For at most PAIRS_MAX_HOSTS hosts. `floor` is as for search_new. */
-NEVER_NULL struct pairs *pairs_new(const struct fleet *fleet, double floor);
+NEVER_NULL struct pairs *pairs_new(const struct field *fleet, double floor);
 void pairs_free(struct pairs *pairs);
 
 /* n - 1, or n if n is odd. Rounds that measure doubtful links again come after these. */

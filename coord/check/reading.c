@@ -16,7 +16,7 @@ const char *reading_fault_text(enum reading_fault fault)
     return texts[fault];
 }
 
-int *reading_classes(const struct fleet *fleet, int *class_count)
+int *reading_classes(const struct field *fleet, int *class_count)
 {
     int *classes = xcalloc(fleet->host_count, sizeof(*classes));
     int *labels = xcalloc(fleet->host_count, sizeof(*labels));

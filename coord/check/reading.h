@@ -21,7 +21,7 @@ struct host_pair {
 };
 
 /* The hosts that a rule is to judge. A rule copies what it needs. */
-struct fleet {
+struct field {
     int host_count;
     const int *classes;   /* equal for like hosts; NULL if all are alike */
     const bool *excluded; /* hosts that take no part; NULL if there are none */
@@ -34,7 +34,7 @@ enum standing { STANDING_UNKNOWN, STANDING_GOOD, STANDING_BAD };
 const char *reading_fault_text(enum reading_fault fault);
 
 /* Each host's class as a number from 0 to *class_count - 1. The caller frees it. */
-NEVER_NULL int *reading_classes(const struct fleet *fleet, int *class_count);
+NEVER_NULL int *reading_classes(const struct field *fleet, int *class_count);
 
 /* These rearrange and overwrite the figures, and give 0 for none. */
 

@@ -15,7 +15,7 @@ struct search {
     struct host_pair *pairs;
 };
 
-struct search *search_new(const struct fleet *fleet, double floor, uint64_t seed)
+struct search *search_new(const struct field *fleet, double floor, uint64_t seed)
 {
     struct search *search = xcalloc(1, sizeof(*search));
 

@@ -13,7 +13,7 @@ enum { SEARCH_RANDOM_ROUNDS = 2, SEARCH_MAX_ROUNDS = 5 };
 struct search;
 
 /* `floor` is the least busbw at which a pair passes whatever the others do, or 0. */
-NEVER_NULL struct search *search_new(const struct fleet *fleet, double floor, uint64_t seed);
+NEVER_NULL struct search *search_new(const struct field *fleet, double floor, uint64_t seed);
 void search_free(struct search *search);
 
 /* The next round's disjoint pairs, which last until the next call. 0 ends the search. All rounds

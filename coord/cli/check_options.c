@@ -13,7 +13,8 @@ enum { TIMED_OPERATIONS = 10, LEAST_SIZE = 1024 };
 /* 0.1 could be meant as a tenth, and as a tenth of a percent would convict healthy hosts. */
 static int set_tolerance(const struct option_use *use, struct error *err)
 {
-    char *number = xasprintf("%.*s", (int)strlen(use->value) - text_ends(use->value, "%"), use->value);
+    char *number =
+        xasprintf("%.*s", (int)strlen(use->value) - text_ends(use->value, "%"), use->value);
     double percent;
     bool is_valid = word_to_real(number, 90, &percent, err) == 0 && percent >= 1;
     free(number);
@@ -32,7 +33,8 @@ static int set_size(const struct option_use *use, struct error *err)
 }
 
 const struct option_row check_options[] = {
-    {"--tolerance", "PERCENT", "How far under its like a host may be (10)", .handle = set_tolerance},
+    {"--tolerance", "PERCENT", "How far under its like a host may be (10)",
+     .handle = set_tolerance},
     {"--size", "SIZE", "The message size (each stage finds its own)", .handle = set_size},
     {"--all-pairs", NULL, "Measure every pair of hosts, and print the matrix", option_set_true,
      OPTION_SETS(check.all_pairs)},

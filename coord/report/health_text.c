@@ -40,11 +40,13 @@ static void print_stage(FILE *out, const struct round *rounds, size_t count)
 
 static void print_stages(FILE *out, const struct record *record)
 {
-    fprintf(out, "%-10s %-11s %9s %7s %7s %9s %9s %9s  (busbw in GB/s, %s)\n", "stage", "collective",
-            "size", "groups", "failed", "slowest", "median", "fastest", record->backend);
+    fprintf(out, "%-10s %-11s %9s %7s %7s %9s %9s %9s  (busbw in GB/s, %s)\n", "stage",
+            "collective", "size", "groups", "failed", "slowest", "median", "fastest",
+            record->backend);
     for (size_t first = 0, end; first < record->round_count; first = end) {
         end = first + 1;
-        while (end < record->round_count && is_same_stage(&record->rounds[first], &record->rounds[end]))
+        while (end < record->round_count &&
+               is_same_stage(&record->rounds[first], &record->rounds[end]))
             end++;
         print_stage(out, &record->rounds[first], end - first);
     }
@@ -117,7 +119,8 @@ static void print_summary(FILE *out, const struct record *record)
     size_t bad = print_hosts(out, record, HEALTH_BAD);
     fprintf(out, "%zu hosts: %zu good, %zu bad, %zu unknown, %zu skipped%s\n", total,
             total - bad - unknown - skipped, bad, unknown, skipped,
-            record->status == STATUS_FAILED && !bad && !unknown ? "; failed for the error above" : "");
+            record->status == STATUS_FAILED && !bad && !unknown ? "; failed for the error above"
+                                                                : "");
 }
 
 /* One host's line stands alone as the reason for draining it, so it must hold whatever failed. */

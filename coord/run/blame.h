@@ -18,12 +18,12 @@ struct worker;
 
 struct fault {
     enum fault_kind kind;
-    int host, rank; /* either may be UNKNOWN */
-    int other;      /* the host that it could not reach, or UNKNOWN */
+    int host, rank;              /* either may be UNKNOWN */
+    int other;                   /* the host that it could not reach, or UNKNOWN */
     const struct group *group;   /* the one that hung, or NULL */
     const struct worker *worker; /* the one that failed, or NULL */
-    json_t *log;    /* borrowed, or NULL */
-    char *message;  /* set by blame_add */
+    json_t *log;                 /* borrowed, or NULL */
+    char *message;               /* set by blame_add */
 };
 
 static inline struct fault fault_at(enum fault_kind kind, int host, int rank)

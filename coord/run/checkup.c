@@ -15,10 +15,8 @@ static const struct stage {
     bool (*next)(struct checkup *checkup);
     int rounds; /* among healthy hosts */
 } stages[] = {
-    {"each host alone", checkup_alone, 1},
-    {"hosts in pairs", checkup_pairs, 2},
-    {"one GPU at a time", checkup_gpus, 0},
-    {"all_reduce together", checkup_all_reduce, 1},
+    {"each host alone", checkup_alone, 1},      {"hosts in pairs", checkup_pairs, 2},
+    {"one GPU at a time", checkup_gpus, 0},     {"all_reduce together", checkup_all_reduce, 1},
     {"alltoall together", checkup_alltoall, 1},
 };
 

@@ -5,6 +5,8 @@
 #include "coord/run/checkup.h"
 
 #define MOST_NAMES 4
+/* One low figure may be noise, so the whole set is slow only if it is so this many times. */
+#define TRIES 3
 
 struct checkup_fabric {
     int *good;
@@ -67,10 +69,12 @@ static void report(struct checkup *checkup, enum collective collective)
     const struct reading *reading = &halves->slow_reading;
     struct error text, evidence = {0};
     if (reading->fault)
-        error_format(&text, "passed in pairs, but %s of %d hosts %s; %s", collectives[collective].name,
-                     halves->slow.count, reading_fault_text(reading->fault), places[halves->place]);
+        error_format(&text, "passed in pairs, but %s of %d hosts %s; %s",
+                     collectives[collective].name, halves->slow.count,
+                     reading_fault_text(reading->fault), places[halves->place]);
     else
-        error_format(&text, "%d hosts together reach %.4g GB/s, under %.0f%% of the pairs' %.4g; %s",
+        error_format(&text,
+                     "%d hosts together reach %.4g GB/s, under %.0f%% of the pairs' %.4g; %s",
                      halves->slow.count, reading->busbw, HALVES_SHARE * 100, halves->reference,
                      places[halves->place]);
     if (halves->place != HALVES_WITHIN) {
@@ -100,10 +104,12 @@ static bool next_round(struct checkup *checkup, struct trial_plan plan, double r
         return begin_whole(checkup, plan);
     if (state->is_halving)
         halves_report(&state->halves, readings);
-    else if (halves_is_slow(readings[0], reference))
-        state->halves = halves_start((int)state->count, readings[0], reference);
-    else
+    else if (!halves_is_slow(readings[0], reference))
         return false;
+    else if (readings[0].fault != READING_WRONG && checkup->rounds < TRIES)
+        return begin_whole(checkup, plan);
+    else
+        state->halves = halves_start((int)state->count, readings[0], reference);
     state->is_halving = true;
 
     struct host_span sets[2];

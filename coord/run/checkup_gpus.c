@@ -102,7 +102,8 @@ bool checkup_gpus(struct checkup *checkup)
     size_t count = checkup->gpus->count;
     struct reading reading;
     for (size_t i = 0; i < count; i++)
-        if (suspects[i].group != UNKNOWN && trial_reading(checkup->trial, suspects[i].group, &reading))
+        if (suspects[i].group != UNKNOWN &&
+            trial_reading(checkup->trial, suspects[i].group, &reading))
             take_reading(checkup, &suspects[i], reading);
 
     bool *taken = xcalloc(checkup->staff.host_count, sizeof(bool));

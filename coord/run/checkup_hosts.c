@@ -19,17 +19,18 @@ struct checkup_hosts {
 
 void checkup_hosts_free(struct checkup_hosts *hosts)
 {
-    if (hosts && hosts->alone)
-        alone_free(hosts->alone);
-    if (hosts && hosts->search)
+    if (!hosts)
+        return;
+    alone_free(hosts->alone);
+    if (hosts->search)
         search_free(hosts->search);
-    if (hosts && hosts->pairs)
+    if (hosts->pairs)
         pairs_free(hosts->pairs);
     free(hosts);
 }
 
 /* Those still in the running. Hosts are alike if they have as many GPUs, of one model. */
-static struct FLEET field(struct checkup *checkup)
+static struct field field(struct checkup *checkup)
 {
     json_t *kinds = json_object();
     for (int i = 0; i < checkup->staff.host_count; i++) {
@@ -43,7 +44,7 @@ static struct FLEET field(struct checkup *checkup)
         free(kind);
     }
     json_decref(kinds);
-    return (struct FLEET){checkup->staff.host_count, checkup->classes, checkup->excluded,
+    return (struct field){checkup->staff.host_count, checkup->classes, checkup->excluded,
                           checkup->record->job->check.tolerance};
 }
 
@@ -105,7 +106,7 @@ bool checkup_alone(struct checkup *checkup)
         checkup->hosts = xcalloc(1, sizeof(*checkup->hosts));
         if (!staff_has_gpus(&checkup->staff) && checkup->staff.host_count > 1)
             return false;
-        struct FLEET hosts = field(checkup);
+        struct field hosts = field(checkup);
         checkup->hosts->alone = alone_new(&hosts);
     }
     struct checkup_hosts *state = checkup->hosts;
@@ -133,7 +134,7 @@ bool checkup_alone(struct checkup *checkup)
 static void begin_pairs(struct checkup *checkup)
 {
     struct record *record = checkup->record;
-    struct FLEET hosts = field(checkup);
+    struct field hosts = field(checkup);
     double floor = find_peak(record) * CHECKUP_PEAK_SHARE;
     if (record->job->check.all_pairs) {
         checkup->hosts->pairs = pairs_new(&hosts, floor);
@@ -194,7 +195,8 @@ static void end_pairs(struct checkup *checkup)
         if (!checkup->excluded[i])
             checkup_judge(checkup, i, pairs ? pairs_standing(pairs, i) : search_standing(search, i),
                           pairs ? pairs_reason(pairs, i) : search_reason(search, i));
-    checkup->pair_busbw = pairs ? pairs_reference(pairs, NO_HOST) : search_reference(search, NO_HOST);
+    checkup->pair_busbw =
+        pairs ? pairs_reference(pairs, NO_HOST) : search_reference(search, NO_HOST);
     if (pairs)
         report_links(checkup->record, pairs);
 }

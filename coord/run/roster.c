@@ -243,17 +243,17 @@ static void open_devices(struct roster *roster, struct team *team, int64_t now)
 
 void roster_describe_rank(struct record *record, struct record_rank *rank, const json_t *opened)
 {
-        rank->name = message_clean_text(opened, "name");
-        rank->uuid = message_clean_text(opened, "uuid");
-        rank->bus_id = message_clean_text(opened, "bus_id");
-        rank->capability = (int)message_int(opened, "capability");
-        char *host_check = message_clean_text(opened, "host_check");
-        if (host_check[0] && record->job->method.checks)
-            record_add_finding(record, "host-check", SEVERITY_NOTE, rank->host,
-                               "the check kernel did not load, so values are checked on the host, "
-                               "which takes longer",
-                               host_check, NULL);
-        free(host_check);
+    rank->name = message_clean_text(opened, "name");
+    rank->uuid = message_clean_text(opened, "uuid");
+    rank->bus_id = message_clean_text(opened, "bus_id");
+    rank->capability = (int)message_int(opened, "capability");
+    char *host_check = message_clean_text(opened, "host_check");
+    if (host_check[0] && record->job->method.checks)
+        record_add_finding(record, "host-check", SEVERITY_NOTE, rank->host,
+                           "the check kernel did not load, so values are checked on the host, "
+                           "which takes longer",
+                           host_check, NULL);
+    free(host_check);
 }
 
 void roster_advance(struct roster *roster, struct team *team, int64_t now)
@@ -280,7 +280,8 @@ void roster_advance(struct roster *roster, struct team *team, int64_t now)
         break;
     default:
         for (size_t i = 0; i < fleet->record->rank_count; i++)
-            roster_describe_rank(fleet->record, &fleet->record->ranks[i], roster->everyone.members[i]->reply);
+            roster_describe_rank(fleet->record, &fleet->record->ranks[i],
+                                 roster->everyone.members[i]->reply);
         capacity_agree(roster, fleet);
     }
 }

@@ -200,8 +200,10 @@ static void connect_groups(struct script *script, int64_t now)
     for (size_t i = 0; i < script->roster.group_count; i++) {
         struct group *group = &script->roster.groups[i];
         struct meeting meeting = {script->roster.ranks_per_id, script->roster.native,
-                                  cursor->collective, cursor->max_bytes, cursor->job->traffic.spread};
-        team_order(script->team, group, meeting_order(&meeting, group, &maker), brief_connecting, cursor, now);
+                                  cursor->collective, cursor->max_bytes,
+                                  cursor->job->traffic.spread};
+        team_order(script->team, group, meeting_order(&meeting, group, &maker), brief_connecting,
+                   cursor, now);
     }
     script->next = note_memory;
 }

@@ -138,7 +138,8 @@ static void count_devices(struct staff *staff, int index, int64_t now)
     const json_t *loaded = staff->hosts[index].posts.members[0]->reply;
     int expected = record_of(staff)->job->check.expect_gpus;
     roster_count_devices(staff->team->fleet, index, loaded);
-    staff->ranks_per_id = (int)MIN(staff->ranks_per_id, MAX(message_int(loaded, "ranks_per_id"), 0));
+    staff->ranks_per_id =
+        (int)MIN(staff->ranks_per_id, MAX(message_int(loaded, "ranks_per_id"), 0));
     int gpus = record_of(staff)->hosts[index].ranks;
     if (expected && gpus != expected)
         staff_drop(staff, index, HEALTH_BAD,

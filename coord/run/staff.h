@@ -7,9 +7,9 @@
 struct staff_host {
     struct group posts; /* the present worker of each device; never given an order as such */
     struct group newcomers;
-    bool is_out;      /* it takes no further part, and the record says why */
+    bool is_out;       /* it takes no further part, and the record says why */
     const char *model; /* its first device's name, from the record */
-    uint64_t room;    /* the largest message that fits on each of its devices */
+    uint64_t room;     /* the largest message that fits on each of its devices */
 };
 
 struct staff {

@@ -73,7 +73,8 @@ struct trial *trial_new(struct staff *staff)
 
 static void forget_entrants(struct trial *trial)
 {
-    FOR_EACH (entrant, trial) {
+    FOR_EACH(entrant, trial)
+    {
         free(entrant->result.hosts.indices);
         free(entrant->result.message);
         free(entrant->group.members);
@@ -171,7 +172,8 @@ static void review(struct trial *trial, int64_t now)
 {
     size_t running = 0, done = 0, ranks = 0;
     trial->reviewed_at = now;
-    FOR_EACH (entrant, trial) {
+    FOR_EACH(entrant, trial)
+    {
         if (entrant->is_out || !entrant->in_hand)
             continue;
         bool has_answered = !entrant->in_hand->pending;
@@ -188,9 +190,9 @@ static void review(struct trial *trial, int64_t now)
     trial->is_shown = true;
     trial->shown[trial->move].time = now - trial->ordered_at;
     trial->shown[trial->move].ranks = ranks;
-    FOR_EACH (entrant, trial)
-        if (!entrant->is_out)
-            set_patience(trial, entrant);
+    FOR_EACH(entrant, trial)
+    if (!entrant->is_out)
+        set_patience(trial, entrant);
 }
 
 static void gather(struct trial *trial, struct entrant *entrant, int64_t now)
@@ -228,8 +230,8 @@ static void choose_first_size(struct trial *trial)
         return;
     size->bytes = given ?: staff_has_gpus(trial->staff) ? FIRST_GPU_BYTES : FIRST_CPU_BYTES;
     /* In alltoall each rank's share is a multiple of 16 bytes. */
-    FOR_EACH (entrant, trial)
-        size->bytes = MAX(size->bytes, 16 * entrant->group.count);
+    FOR_EACH(entrant, trial)
+    size->bytes = MAX(size->bytes, 16 * entrant->group.count);
     size->buffer = given ? size->bytes : MIN(size->bytes << DOUBLINGS, least_room(trial));
     size->is_settled = given;
 }
@@ -261,8 +263,9 @@ static void take_time(struct trial *trial, struct entrant *entrant, int64_t now)
     }
     struct round_group *result = &entrant->result;
     result->time = (double)slowest / MICROSECOND / trial->staff->team->fleet->job->method.iters;
-    result->busbw = collective_algbw(collective, ranks, point_of(trial, entrant).size, result->time) *
-                    collective_bus_factor(collective, ranks);
+    result->busbw =
+        collective_algbw(collective, ranks, point_of(trial, entrant).size, result->time) *
+        collective_bus_factor(collective, ranks);
     entrant->reading = (struct reading){.busbw = result->busbw, .culprit = NO_HOST};
 }
 
@@ -270,8 +273,8 @@ static void take_wrong(struct trial *trial, struct entrant *entrant, int64_t now
 {
     int64_t wrong = 0;
     for (size_t i = 0; i < entrant->group.count; i++)
-        wrong +=
-            (int64_t)MIN(entrant->group.members[i]->samples[OUT_OF_PLACE].wrong, LIMIT_MESSAGE_BYTES);
+        wrong += (int64_t)MIN(entrant->group.members[i]->samples[OUT_OF_PLACE].wrong,
+                              LIMIT_MESSAGE_BYTES);
     if (!wrong)
         return;
     entrant->reading = (struct reading){.fault = READING_WRONG, .culprit = NO_HOST};
@@ -286,7 +289,8 @@ static bool grow(struct trial *trial)
     struct trial_size *size = trial->plan.size;
     double *busbws = xcalloc(2 * trial->count + 1, sizeof(double)), *times = busbws + trial->count;
     int count = 0;
-    FOR_EACH (entrant, trial) {
+    FOR_EACH(entrant, trial)
+    {
         if (entrant->is_out || entrant->result.busbw <= 0)
             continue;
         busbws[count] = entrant->result.busbw;
@@ -346,10 +350,10 @@ static void give_order(struct trial *trial, struct entrant *entrant, int64_t now
     set_patience(trial, entrant);
     if (move == MOVE_IDS && !entrant->makers.count)
         meeting_add_makers(&entrant->makers, &entrant->group, trial->staff->ranks_per_id);
-    json_t *order = runs                   ? run_order(trial, entrant)
-                    : move == MOVE_CONNECT ? connect_order(trial, entrant)
-                                           : json_pack("{s:s}", "do",
-                                                       move == MOVE_IDS ? "id" : "disconnect");
+    json_t *order = runs ? run_order(trial, entrant)
+                    : move == MOVE_CONNECT
+                        ? connect_order(trial, entrant)
+                        : json_pack("{s:s}", "do", move == MOVE_IDS ? "id" : "disconnect");
     team_order(trial->staff->team, entrant->in_hand, order,
                move == MOVE_CONNECT ? brief_rank : NULL, NULL, now);
 }
@@ -363,9 +367,9 @@ static void give_orders(struct trial *trial, int64_t now)
     for (int i = 0; i < trial->staff->host_count && trial->move < MOVE_IDS; i++)
         if (trial->entrant_of[i] != UNKNOWN)
             (trial->move == MOVE_REPLACE ? staff_replace : staff_open)(trial->staff, i, now);
-    FOR_EACH (entrant, trial)
-        if (trial->move >= MOVE_IDS && !entrant->is_out)
-            give_order(trial, entrant, now);
+    FOR_EACH(entrant, trial)
+    if (trial->move >= MOVE_IDS && !entrant->is_out)
+        give_order(trial, entrant, now);
 }
 
 static void record_round(struct trial *trial)
@@ -375,7 +379,8 @@ static void record_round(struct trial *trial)
     *round = (struct round){.stage = trial->plan.stage,
                             .collective = trial->plan.collective,
                             .size = trial->plan.size->bytes};
-    FOR_EACH (entrant, trial) {
+    FOR_EACH(entrant, trial)
+    {
         if (entrant->result.device != UNKNOWN)
             entrant->result.device += record->job->first_device;
         *APPEND(round->groups, round->group_count) = entrant->result;
@@ -388,9 +393,9 @@ static enum move conclude_move(struct trial *trial, int64_t now)
 {
     static void (*const takers[MOVE_NONE])(struct trial *, struct entrant *, int64_t) = {
         [MOVE_OPEN] = gather, [MOVE_TIME] = take_time, [MOVE_CHECK] = take_wrong};
-    FOR_EACH (entrant, trial)
-        if (!entrant->is_out && takers[trial->move])
-            takers[trial->move](trial, entrant, now);
+    FOR_EACH(entrant, trial)
+    if (!entrant->is_out && takers[trial->move])
+        takers[trial->move](trial, entrant, now);
     if (trial->move == MOVE_OPEN)
         choose_first_size(trial);
     if (trial->move == MOVE_CHECK && grow(trial) && !trial->reconnects)
