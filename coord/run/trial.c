@@ -399,7 +399,7 @@ static enum move conclude_move(struct trial *trial, int64_t now)
     if (trial->move == MOVE_OPEN)
         choose_first_size(trial);
     if (trial->move == MOVE_CHECK && grow(trial) && !trial->reconnects)
-        return MOVE_WARM;
+        return MOVE_PRIME;
     if (trial->move == MOVE_DISCONNECT && trial->reconnects) {
         trial->reconnects = false;
         return MOVE_IDS;
