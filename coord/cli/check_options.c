@@ -8,8 +8,7 @@
 #include "proto/limits.h"
 #include "proto/text.h"
 
-/* Operations over TCP are long, and fewer give a steady figure. */
-enum { TIMED_OPERATIONS = 10, TIMED_CPU_OPERATIONS = 5, LEAST_SIZE = 1024 };
+enum { TIMED_OPERATIONS = 10, LEAST_SIZE = 1024 };
 
 /* 0.1 could be meant as a tenth, and as a tenth of a percent would convict healthy hosts. */
 static int set_tolerance(const struct option_use *use, struct error *err)
@@ -61,7 +60,7 @@ int check_options_settle(struct job *job, struct error *err)
 {
     const struct job_check *check = &job->check;
     job->play = PLAY_CHECK;
-    job->method.iters = strcmp(job->backend, "cpu") == 0 ? TIMED_CPU_OPERATIONS : TIMED_OPERATIONS;
+    job->method.iters = TIMED_OPERATIONS;
     job->cpu_fallback &= job->peak.kind == PEAK_NONE && !check->expect_gpus;
     if (is_same(check->good_path, "-") || is_same(check->bad_path, "-"))
         return error_set(err, "--good and --bad take the name of a file, such as /dev/stdout");

@@ -30,7 +30,7 @@ def gpu_agents(lab, gpus, faults, devices=1, moves_data=False):
 
 
 def test_a_healthy_cluster_passes_on_one_team_with_ring_only_across_hosts(lab, gpus):
-    agents = gpu_agents(lab, gpus, [""] * 4)
+    agents = gpu_agents(lab, gpus, [""] * 4, moves_data=True)
     run = start(lab, lab.reach(agents), WIDE, "--log-dir logs",
                 "-x NCCL_DEBUG=INFO -x NCCL_DEBUG_SUBSYS=INIT,ENV").expect(0)
     assert column(run, "health") == ["good"] * 4
@@ -50,7 +50,7 @@ def test_a_healthy_cluster_passes_on_one_team_with_ring_only_across_hosts(lab, g
 
 
 def test_a_slow_gpu_is_named_by_host_and_index(lab, gpus):
-    agents = gpu_agents(lab, gpus, ["", "slow,device=1,ms=35", "", ""], devices=2)
+    agents = gpu_agents(lab, gpus, ["", "slow,device=1,ms=25", "", ""], devices=2)
     run = start(lab, lab.reach(agents), WIDE).expect(1)
     assert column(run, "health") == ["good", "bad", "good", "good"]
     assert column(run, "bad_gpus") == [None, [1], None, None]
