@@ -1,0 +1,50 @@
+/* A cluster that gives noisy readings, for the rules of `muster check`. */
+#pragma once
+
+#include "coord/check/reading.h"
+
+enum { CLUSTER_MAX_HOSTS = 1024 };
+
+#define CLUSTER_SPEED 200.0
+#define CLUSTER_TOLERANCE 0.1
+
+enum ailment { SOUND, SLOW, CRASHES, HANGS, CORRUPTS, DIES, AILMENT_COUNT };
+
+struct cluster {
+    unsigned short random[3];
+    double noise;
+    int count;
+    int classes[CLUSTER_MAX_HOSTS];
+    bool excluded[CLUSTER_MAX_HOSTS];
+    enum ailment ailments[CLUSTER_MAX_HOSTS];
+    double speeds[CLUSTER_MAX_HOSTS];
+};
+
+/* What a rule made of many clusters. */
+struct score {
+    long good, good_convicted, good_unknown, bad, bad_found, bad_passed;
+    int most_rounds;
+};
+
+/* How many clusters of each kind to try: 2,000, or $SIM_CLUSTERS. */
+int cluster_trials(void);
+
+/* Sound and alike, with 3% noise. Its size is random, and as likely to be n as 2n to 2n + 1. */
+void cluster_init(struct cluster *cluster, int seed, int fewest, int most);
+int cluster_random(struct cluster *cluster, int below);
+/* Up to a quarter of the hosts get a random ailment. Half the slow ones are just 20% slow. */
+void cluster_spoil(struct cluster *cluster);
+/* A quarter of the hosts become exactly 20% slow. */
+void cluster_slow_quarter(struct cluster *cluster);
+
+struct fleet cluster_fleet(const struct cluster *cluster);
+struct reading cluster_figure(struct cluster *cluster, double speed);
+/* Of a pair, or of one host if a is b. */
+struct reading cluster_measure(struct cluster *cluster, int a, int b);
+/* Fails the test unless the pairs are disjoint and have no excluded host. */
+void cluster_check_round(const struct cluster *cluster, const struct host_pair *pairs, int count);
+
+void cluster_score(const struct cluster *cluster, int host, enum standing standing,
+                   struct score *score);
+/* Prints the score, and fails the test unless it meets the figures in docs/checking.md. */
+void cluster_check_score(const struct score *score);

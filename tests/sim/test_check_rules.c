@@ -1,0 +1,263 @@
+/* The rules of `muster check` around the search: hosts alone, single GPUs, all pairs, halving and
+ * the size of the message. */
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+
+#include "coord/check/alone.h"
+#include "coord/check/halves.h"
+#include "coord/check/pairs.h"
+#include "coord/check/sizing.h"
+#include "tests/sim/cluster.h"
+
+static struct cluster cluster;
+static int rounds;
+
+static struct alone *run_alone(void)
+{
+    struct fleet fleet = cluster_fleet(&cluster);
+    struct alone *alone = alone_new(&fleet);
+    const int *hosts;
+    int count;
+
+    for (rounds = 0; (count = alone_next_round(alone, &hosts)) > 0; rounds++)
+        for (int i = 0; i < count; i++)
+            alone_report(alone, hosts[i], cluster_measure(&cluster, hosts[i], hosts[i]));
+    return alone;
+}
+
+static void hold_alone_to_figures(int fewest, int most, void (*spoil)(struct cluster *))
+{
+    struct score score = {0};
+
+    for (int seed = 0; seed < cluster_trials(); seed++) {
+        cluster_init(&cluster, seed, fewest, most);
+        spoil(&cluster);
+        struct alone *alone = run_alone();
+
+        for (int host = 0; host < cluster.count; host++)
+            cluster_score(&cluster, host, alone_standing(alone, host), &score);
+        score.most_rounds = MAX(score.most_rounds, rounds);
+        alone_free(alone);
+    }
+    cluster_check_score(&score);
+}
+
+static void hosts_alone(void **state)
+{
+    hold_alone_to_figures(2, 1024, cluster_spoil);
+    hold_alone_to_figures(4, 16, cluster_slow_quarter);
+}
+
+static void hosts_alone_are_compared_with_their_like(void **state)
+{
+    static const struct {
+        int class;
+        double speed;
+        enum standing standing;
+        const char *reason;
+    } hosts[] = {
+        {0, 200, STANDING_GOOD, "200 GB/s alone"},
+        {0, 100, STANDING_BAD, "slow alone: 100 GB/s in 4 runs, 50% under the 200 GB/s"},
+        {1, 50, STANDING_GOOD, "50 GB/s alone"},
+        {2, 0, STANDING_GOOD, "ran alone without a fault"},
+    };
+
+    cluster_init(&cluster, 0, ARRAY_LEN(hosts), ARRAY_LEN(hosts));
+    cluster.noise = 0;
+    for (int i = 0; i < cluster.count; i++) {
+        cluster.classes[i] = hosts[i].class;
+        cluster.speeds[i] = hosts[i].speed;
+    }
+    struct alone *alone = run_alone();
+
+    for (int i = 0; i < cluster.count; i++) {
+        char *reason = alone_reason(alone, i);
+
+        assert_contains(reason, hosts[i].reason);
+        assert_int_equal(alone_standing(alone, i), hosts[i].standing);
+        free(reason);
+    }
+    alone_free(alone);
+}
+
+static void slow_and_failing_gpus_are_named(void **state)
+{
+    long sound = 0, sound_blamed = 0, bad = 0, bad_blamed = 0;
+
+    for (int seed = 0; seed < cluster_trials(); seed++) {
+        struct reading gpus[8];
+        bool blamed[8];
+        int slow = seed % 5;
+
+        cluster_init(&cluster, seed, 1, 1);
+        for (int i = 0; i < 8; i++)
+            gpus[i] = cluster_figure(&cluster, i < slow ? 20 : 25);
+        gpus[7].fault = seed % 2 ? READING_HUNG : READING_OK;
+        alone_judge_gpus(gpus, 8, CLUSTER_TOLERANCE, blamed);
+        for (int i = 0; i < 8; i++) {
+            bool is_bad = i < slow || gpus[i].fault != READING_OK;
+
+            *(is_bad ? &bad : &sound) += 1;
+            *(is_bad ? &bad_blamed : &sound_blamed) += blamed[i];
+        }
+    }
+    print_message("%ld of %ld bad GPUs named, and %ld of %ld sound ones.\n", bad_blamed, bad,
+                  sound_blamed, sound);
+    assert_true(bad_blamed * 1000 >= bad * 995 && sound_blamed * 200 <= sound);
+}
+
+/* `link` runs at 80%. */
+static struct pairs *run_pairs(struct host_pair link)
+{
+    struct fleet fleet = cluster_fleet(&cluster);
+    struct pairs *pairs = pairs_new(&fleet, 0);
+    const struct host_pair *round;
+    int count;
+
+    for (rounds = 0; (count = pairs_next_round(pairs, &round)) > 0; rounds++) {
+        cluster_check_round(&cluster, round, count);
+        for (int i = 0; i < count; i++) {
+            struct reading reading = cluster_measure(&cluster, round[i].a, round[i].b);
+
+            if (round[i].a == link.a && round[i].b == link.b)
+                reading.busbw *= 0.8;
+            pairs_report(pairs, i, reading);
+        }
+    }
+    return pairs;
+}
+
+static void every_pair_meets_in_the_fewest_rounds(void **state)
+{
+    for (int count = 3; count < 20; count++) {
+        struct reading reading;
+
+        cluster_init(&cluster, 0, count + 1, count + 1);
+        cluster.noise = 0;
+        cluster.excluded[1] = true;
+        struct pairs *pairs = run_pairs((struct host_pair){0});
+
+        assert_int_equal(rounds, count - 1 + count % 2);
+        assert_int_equal(rounds, pairs_planned_rounds(pairs));
+        for (int a = 0; a <= count; a++)
+            for (int b = 0; b <= count; b++)
+                assert_int_equal(pairs_cell(pairs, a, b, &reading), a != b && a != 1 && b != 1);
+        pairs_free(pairs);
+    }
+}
+
+static void the_matrix_shows_bad_hosts_and_links(void **state)
+{
+    struct score score = {0};
+    int planted = 0, named = 0;
+
+    for (int seed = 0; seed < cluster_trials(); seed++) {
+        const struct bad_link *links;
+
+        cluster_init(&cluster, seed, 4, 40);
+        (seed % 2 ? cluster_spoil : cluster_slow_quarter)(&cluster);
+        bool has_link = cluster.count > 4 && !cluster.ailments[1] && !cluster.ailments[3];
+        struct pairs *pairs = run_pairs((struct host_pair){1, has_link ? 3 : NO_HOST});
+        int count = pairs_bad_links(pairs, &links);
+
+        for (int host = 0; host < cluster.count; host++)
+            cluster_score(&cluster, host, pairs_standing(pairs, host), &score);
+        for (int i = 0; i < count; i++)
+            if (!cluster.ailments[links[i].hosts.a] && !cluster.ailments[links[i].hosts.b]) {
+                assert_true(has_link && links[i].hosts.a == 1 && links[i].hosts.b == 3);
+                named++;
+            }
+        planted += has_link;
+        score.most_rounds = MAX(score.most_rounds, rounds);
+        pairs_free(pairs);
+    }
+    print_message("%d of %d links that were 20%% slow named, and no sound one.\n", named, planted);
+    cluster_check_score(&score);
+    assert_true(named * 100 >= planted * 99);
+}
+
+static void noise_over_half_a_million_pairs_names_nothing(void **state)
+{
+    const struct bad_link *links;
+
+    cluster_init(&cluster, 0, PAIRS_MAX_HOSTS, PAIRS_MAX_HOSTS);
+    struct pairs *pairs = run_pairs((struct host_pair){0});
+
+    assert_int_equal(pairs_bad_links(pairs, &links), 0);
+    assert_in_range(rounds, PAIRS_MAX_HOSTS, PAIRS_MAX_HOSTS + 10);
+    for (int host = 0; host < cluster.count; host++)
+        assert_int_equal(pairs_standing(pairs, host), STANDING_GOOD);
+    pairs_free(pairs);
+}
+
+/* A set is slow if it holds both hosts of either pair. */
+static struct halves halve(int count, const struct host_pair faults[2])
+{
+    struct halves halves = halves_start(count, (struct reading){.busbw = 79}, 100);
+    struct host_span sets[2];
+
+    while (halves_next(&halves, sets)) {
+        struct reading readings[2] = {{.busbw = 81}, {.busbw = 81}};
+
+        for (int i = 0; i < 2; i++) {
+            assert_true(sets[i].count >= 2);
+            for (int j = 0; j < 2; j++)
+                if (faults[j].a >= sets[i].first && faults[j].b < sets[i].first + sets[i].count)
+                    readings[i].busbw = 79;
+        }
+        halves_report(&halves, readings);
+    }
+    return halves;
+}
+
+static void halving_ends_where_the_fault_is(void **state)
+{
+    static const struct {
+        int count;
+        struct host_pair faults[2];
+        enum halves_place place;
+        struct host_span slow;
+    } cases[] = {
+        {16, {{7, 8}, {7, 8}}, HALVES_BETWEEN, {0, 16}},
+        {17, {{9, 14}, {9, 14}}, HALVES_BETWEEN, {8, 9}},
+        {16, {{4, 5}, {4, 5}}, HALVES_WITHIN, {4, 2}},
+        {16, {{8, 9}, {14, 15}}, HALVES_THROUGHOUT, {8, 8}},
+        {3, {{0, 2}, {0, 2}}, HALVES_WITHIN, {0, 3}},
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        struct halves halves = halve(cases[i].count, cases[i].faults);
+
+        assert_int_equal(halves.place, cases[i].place);
+        assert_memory_equal(&halves.slow, &cases[i].slow, sizeof(halves.slow));
+    }
+    assert_true(halves_is_slow((struct reading){READING_HUNG, 100, NO_HOST}, 100));
+}
+
+static void doubling_stops_for_each_of_its_reasons(void **state)
+{
+    struct sizing_step none = {0}, before = {512, 100, 0.1};
+
+    assert_int_equal(sizing_next(none, before, 4096), 1024);
+    assert_int_equal(sizing_next(before, (struct sizing_step){1024, 104, 0.2}, 2048), 2048);
+    assert_int_equal(sizing_next(before, (struct sizing_step){1024, 102, 0.2}, 2048), 0);
+    assert_int_equal(sizing_next(before, (struct sizing_step){1024, 104, 1.0}, 2048), 0);
+    assert_int_equal(sizing_next(before, (struct sizing_step){1024, 104, 0.2}, 2047), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hosts_alone),
+        cmocka_unit_test(hosts_alone_are_compared_with_their_like),
+        cmocka_unit_test(slow_and_failing_gpus_are_named),
+        cmocka_unit_test(every_pair_meets_in_the_fewest_rounds),
+        cmocka_unit_test(the_matrix_shows_bad_hosts_and_links),
+        cmocka_unit_test(noise_over_half_a_million_pairs_names_nothing),
+        cmocka_unit_test(halving_ends_where_the_fault_is),
+        cmocka_unit_test(doubling_stops_for_each_of_its_reasons),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
