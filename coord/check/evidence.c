@@ -5,8 +5,11 @@
 
 #include "proto/text.h"
 
+#define WIDER_REACH 1.5
+
 enum {
-    FEWEST_ALIKE = 3, /* two hosts have only their own figure to be compared with */
+    FEWEST_ALIKE = 3,   /* two hosts have only their own figure to be compared with */
+    FEWEST_FIGURES = 4, /* behind a reference; each is there twice, once for each host */
     PASSES_TO_CLEAR = 2,
     FAILURES_TO_CONVICT = 2,
     FAILURES_PAST_DOUBT = 3, /* for slowness, which noise can feign */
@@ -104,6 +107,17 @@ static bool alike(const struct evidence *evidence, int a, int b)
     return evidence->hosts[a].class == evidence->hosts[b].class;
 }
 
+/* In a tiny pool one lucky figure can be the anchor and shut out the ordinary ones. That shows when
+ * further rounds have brought hardly any more like it. */
+static bool stands_alone(const double *figures, int count, double least)
+{
+    int near = 0;
+
+    for (int i = 0; i < count; i++)
+        near += figures[i] >= least;
+    return near < 2 * FEWEST_FIGURES;
+}
+
 /* The plain median will not do: a quarter of the hosts spoil nearly half the pairs. */
 static double find_reference(const struct evidence *evidence, const struct evidence_pool *pool)
 {
@@ -130,7 +144,10 @@ static double find_reference(const struct evidence *evidence, const struct evide
     }
     /* The upper median, since up to half the hosts may have met only slow partners. */
     double anchor = reading_ranked(bests, best_count, (best_count - 1) / 2);
-    double reference = reading_median_near(figures, count, anchor, evidence->tolerance);
+    bool lucky =
+        room > 2 * pool->count && stands_alone(figures, count, anchor * (1 - evidence->tolerance));
+    double reference = reading_median_near(figures, count, anchor,
+                                           evidence->tolerance * (lucky ? WIDER_REACH : 1));
 
     free(figures);
     free(bests);

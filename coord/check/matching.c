@@ -18,9 +18,9 @@ struct preference {
  * other, which makes more. */
 static const struct preference preferences[] = {
     {RANK_SUSPECT, RANK_CLEARED, false}, {RANK_HOPEFUL, RANK_CLEARED, false},
-    {RANK_HOPEFUL, RANK_HOPEFUL, false}, {RANK_HOPEFUL, RANK_HOPEFUL, true},
-    {RANK_SUSPECT, RANK_CLEARED, true},  {RANK_HOPEFUL, RANK_CLEARED, true},
-    {RANK_SUSPECT, RANK_HOPEFUL, false}, {RANK_SUSPECT, RANK_SUSPECT, false},
+    {RANK_HOPEFUL, RANK_HOPEFUL, false}, {RANK_SUSPECT, RANK_HOPEFUL, false},
+    {RANK_HOPEFUL, RANK_HOPEFUL, true},  {RANK_HOPEFUL, RANK_CLEARED, true},
+    {RANK_SUSPECT, RANK_CLEARED, true},  {RANK_SUSPECT, RANK_SUSPECT, false},
     {RANK_SUSPECT, RANK_HOPEFUL, true},
 };
 

@@ -29,7 +29,7 @@ struct score {
 /* How many clusters of each kind to try: 2,000, or $SIM_CLUSTERS. */
 int cluster_trials(void);
 
-/* Sound and alike, with 3% noise. Its size is random, and as likely to be n as 2n to 2n + 1. */
+/* Sound and alike, with 3% noise. The logarithm of its size is uniform. */
 void cluster_init(struct cluster *cluster, int seed, int fewest, int most);
 int cluster_random(struct cluster *cluster, int below);
 /* Up to a quarter of the hosts get a random ailment. Half the slow ones are just 20% slow. */
