@@ -32,7 +32,9 @@ static void print_stage(FILE *out, const struct round *rounds, size_t count)
             curve_label(rounds[count - 1].size).text, groups, failed);
     if (figures) {
         double median = reading_median(figures, (int)measured);
-        fprintf(out, " %9.4g %9.4g %9.4g", figures[0], median, figures[measured - 1]);
+        double slowest = reading_ranked(figures, (int)measured, (int)measured - 1);
+        double fastest = reading_ranked(figures, (int)measured, 0);
+        fprintf(out, " %9.4g %9.4g %9.4g", slowest, median, fastest);
     }
     fputc('\n', out);
     free(figures);

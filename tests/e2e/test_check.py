@@ -53,6 +53,8 @@ def test_a_slow_gpu_is_named_by_host_and_index(lab, gpus):
     agents = gpu_agents(lab, gpus, ["", "slow,device=1,ms=25", "", ""], devices=2)
     run = start(lab, lab.reach(agents), WIDE).expect(1)
     assert column(run, "health") == ["good", "bad", "good", "good"]
+    slowest, median, fastest = map(float, run.stdout.splitlines()[1].split()[-3:])
+    assert slowest < median <= fastest
     assert column(run, "bad_gpus") == [None, [1], None, None]
     assert "bad: 127.0.0.3: slow alone" in run.stdout and "GPU 1 or its NIC is slow" in run.stdout
 
@@ -110,14 +112,15 @@ def test_the_peak_fails_a_cluster_that_is_slow_throughout(lab, gpus):
 
 
 def test_one_link_at_a_quarter_among_eight_is_found(lab, network):
+    # Two-way TCP gets from half of a shaped link upward, and the slow pair all of its quarter.
     net = network(8)
     for host in range(8):
         subprocess.run(net.inside(host) + "tc qdisc add dev {} root tbf rate {}mbit burst 64k "
                        "latency 20ms".format(net.interface(host), 50 if host == 5 else 200).split(),
                        check=True)
     _, hosts = start_agents(lab, net)
-    run = start(lab, hosts, "--backend cpu --size 512K --tolerance 50", prefix=net.inside())
-    assert column(run.expect(1), "health") == ["good"] * 5 + ["bad"] + ["good"] * 2
+    run = start(lab, hosts, "--backend cpu --size 512K --tolerance 42", prefix=net.inside())
+    assert [i for i, each in enumerate(column(run.expect(1), "health")) if each == "bad"] == [5]
 
 
 def test_a_check_that_is_cut_short_leaves_no_host_good(lab, gpus):
