@@ -115,9 +115,12 @@ def test_one_link_at_a_quarter_among_eight_is_found(lab, network):
     # Two-way TCP gets from half of a shaped link upward, and the slow pair all of its quarter.
     net = network(8)
     for host in range(8):
-        subprocess.run(net.inside(host) + "tc qdisc add dev {} root tbf rate {}mbit burst 64k "
-                       "latency 20ms".format(net.interface(host), 50 if host == 5 else 200).split(),
-                       check=True)
+        shape = "tc qdisc add dev %s root tbf rate %dmbit burst 32k latency 50ms" % (
+            net.interface(host), 50 if host == 5 else 200)
+        # BBR paces short bursts far below the link's rate.
+        steady = "ip route replace 198.18.0.0/24 dev %s congctl reno" % net.interface(host)
+        for command in shape, steady:
+            subprocess.run(net.inside(host) + command.split(), check=True)
     _, hosts = start_agents(lab, net)
     run = start(lab, hosts, "--backend cpu --size 512K --tolerance 42", prefix=net.inside())
     assert [i for i, each in enumerate(column(run.expect(1), "health")) if each == "bad"] == [5]
