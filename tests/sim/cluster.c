@@ -56,9 +56,9 @@ void cluster_slow_quarter(struct cluster *cluster)
         afflict(cluster, SLOW, 0.8);
 }
 
-struct fleet cluster_fleet(const struct cluster *cluster)
+struct field cluster_fleet(const struct cluster *cluster)
 {
-    return (struct fleet){cluster->count, cluster->classes, cluster->excluded, CLUSTER_TOLERANCE};
+    return (struct field){cluster->count, cluster->classes, cluster->excluded, CLUSTER_TOLERANCE};
 }
 
 struct reading cluster_figure(struct cluster *cluster, double speed)

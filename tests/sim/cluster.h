@@ -37,7 +37,7 @@ void cluster_spoil(struct cluster *cluster);
 /* A quarter of the hosts become exactly 20% slow. */
 void cluster_slow_quarter(struct cluster *cluster);
 
-struct fleet cluster_fleet(const struct cluster *cluster);
+struct field cluster_fleet(const struct cluster *cluster);
 struct reading cluster_figure(struct cluster *cluster, double speed);
 /* Of a pair, or of one host if a is b. */
 struct reading cluster_measure(struct cluster *cluster, int a, int b);

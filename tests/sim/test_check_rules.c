@@ -15,7 +15,7 @@ static int rounds;
 
 static struct alone *run_alone(void)
 {
-    struct fleet fleet = cluster_fleet(&cluster);
+    struct field fleet = cluster_fleet(&cluster);
     struct alone *alone = alone_new(&fleet);
     const int *hosts;
     int count;
@@ -110,7 +110,7 @@ static void slow_and_failing_gpus_are_named(void **state)
 /* `link` runs at 80%. */
 static struct pairs *run_pairs(struct host_pair link)
 {
-    struct fleet fleet = cluster_fleet(&cluster);
+    struct field fleet = cluster_fleet(&cluster);
     struct pairs *pairs = pairs_new(&fleet, 0);
     const struct host_pair *round;
     int count;

@@ -17,7 +17,7 @@ static struct reading measure(struct host_pair pair)
 
 static struct search *run_with(double floor, struct reading (*measure_pair)(struct host_pair))
 {
-    struct fleet fleet = cluster_fleet(&cluster);
+    struct field fleet = cluster_fleet(&cluster);
     struct search *search = search_new(&fleet, floor, cluster_random(&cluster, 1 << 30));
     const struct host_pair *pairs;
     int count;
