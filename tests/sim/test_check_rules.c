@@ -45,12 +45,14 @@ static void hold_alone_to_figures(int fewest, int most, void (*spoil)(struct clu
 
 static void hosts_alone(void **state)
 {
+    (void)state;
     hold_alone_to_figures(2, 1024, cluster_spoil);
     hold_alone_to_figures(4, 16, cluster_slow_quarter);
 }
 
 static void hosts_alone_are_compared_with_their_like(void **state)
 {
+    (void)state;
     static const struct {
         int class;
         double speed;
@@ -83,6 +85,7 @@ static void hosts_alone_are_compared_with_their_like(void **state)
 
 static void slow_and_failing_gpus_are_named(void **state)
 {
+    (void)state;
     long sound = 0, sound_blamed = 0, bad = 0, bad_blamed = 0;
 
     for (int seed = 0; seed < cluster_trials(); seed++) {
@@ -130,6 +133,7 @@ static struct pairs *run_pairs(struct host_pair link)
 
 static void every_pair_meets_in_the_fewest_rounds(void **state)
 {
+    (void)state;
     for (int count = 3; count < 20; count++) {
         struct reading reading;
 
@@ -149,6 +153,7 @@ static void every_pair_meets_in_the_fewest_rounds(void **state)
 
 static void the_matrix_shows_bad_hosts_and_links(void **state)
 {
+    (void)state;
     struct score score = {0};
     int planted = 0, named = 0;
 
@@ -179,6 +184,7 @@ static void the_matrix_shows_bad_hosts_and_links(void **state)
 
 static void noise_over_half_a_million_pairs_names_nothing(void **state)
 {
+    (void)state;
     const struct bad_link *links;
 
     cluster_init(&cluster, 0, PAIRS_MAX_HOSTS, PAIRS_MAX_HOSTS);
@@ -213,6 +219,7 @@ static struct halves halve(int count, const struct host_pair faults[2])
 
 static void halving_ends_where_the_fault_is(void **state)
 {
+    (void)state;
     static const struct {
         int count;
         struct host_pair faults[2];
@@ -237,6 +244,7 @@ static void halving_ends_where_the_fault_is(void **state)
 
 static void doubling_stops_for_each_of_its_reasons(void **state)
 {
+    (void)state;
     struct sizing_step none = {0}, before = {512, 100, 0.1};
 
     assert_int_equal(sizing_next(none, before, 4096), 1024);

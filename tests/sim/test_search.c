@@ -78,26 +78,31 @@ static void hold_to_figures(int fewest, int most, void (*spoil)(struct cluster *
 
 static void clusters_of_any_size(void **state)
 {
+    (void)state;
     hold_to_figures(3, 1024, cluster_spoil);
 }
 
 static void small_clusters_with_any_ailment(void **state)
 {
+    (void)state;
     hold_to_figures(3, 16, cluster_spoil);
 }
 
 static void small_clusters_with_a_quarter_just_slow(void **state)
 {
+    (void)state;
     hold_to_figures(4, 16, cluster_slow_quarter);
 }
 
 static void four_hosts_with_one_just_slow(void **state)
 {
+    (void)state;
     hold_to_figures(4, 4, cluster_slow_quarter);
 }
 
 static void larger_clusters_with_a_quarter_just_slow(void **state)
 {
+    (void)state;
     hold_to_figures(17, 128, cluster_slow_quarter);
 }
 
@@ -114,11 +119,13 @@ static void spoil_two_kinds(struct cluster *mixed)
 
 static void each_class_has_its_own_reference(void **state)
 {
+    (void)state;
     hold_to_figures(12, 64, spoil_two_kinds);
 }
 
 static void one_bad_host_is_named_at_every_small_size(void **state)
 {
+    (void)state;
     static const char *const reasons[] = {
         [SLOW] = "pairs with good hosts, 25% under the 200 GB/s of like hosts",
         [CRASHES] = "crashed in",
@@ -145,6 +152,7 @@ static void one_bad_host_is_named_at_every_small_size(void **state)
 
 static void sound_clusters_take_two_rounds_or_three_if_odd(void **state)
 {
+    (void)state;
     for (int count = 3; count < 40; count++) {
         exact_cluster(count, count + 1);
         cluster.excluded[0] = true;
@@ -158,6 +166,7 @@ static void sound_clusters_take_two_rounds_or_three_if_odd(void **state)
 
 static void one_or_two_hosts_cannot_be_judged_by_each_other(void **state)
 {
+    (void)state;
     static const struct {
         int count;
         enum ailment ailment;
@@ -185,6 +194,7 @@ static void one_or_two_hosts_cannot_be_judged_by_each_other(void **state)
 
 static void a_uniformly_slow_cluster_has_no_good_host(void **state)
 {
+    (void)state;
     exact_cluster(0, 8);
     struct search *search = run(320);
 
@@ -196,6 +206,7 @@ static void a_uniformly_slow_cluster_has_no_good_host(void **state)
 
 static void the_floor_convicts_within_the_tolerance(void **state)
 {
+    (void)state;
     exact_cluster(0, 8);
     cluster.speeds[3] = 185;
     struct search *search = run(190);
@@ -206,6 +217,7 @@ static void the_floor_convicts_within_the_tolerance(void **state)
 
 static void a_host_like_no_other_is_never_convicted(void **state)
 {
+    (void)state;
     for (int seed = 0; seed < 100; seed++) {
         exact_cluster(seed, 6 + seed % 4);
         cluster.classes[0] = 1;
@@ -229,6 +241,7 @@ static struct reading host_0_crashes(struct host_pair pair)
 
 static void a_known_culprit_needs_no_third_host(void **state)
 {
+    (void)state;
     exact_cluster(0, 2);
     struct search *search = run_with(0, host_0_crashes);
 
@@ -246,6 +259,7 @@ static struct reading host_0_fails_once(struct host_pair pair)
 
 static void a_fault_that_does_not_recur_is_still_told(void **state)
 {
+    (void)state;
     exact_cluster(0, 8);
     first_fault = READING_HUNG;
     struct search *search = run_with(0, host_0_fails_once);
