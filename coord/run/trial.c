@@ -67,14 +67,13 @@ struct trial *trial_new(struct staff *staff)
     return trial;
 }
 
-#define FOR_EACH(entrant, trial)                                                                   \
+#define FOR_EACH_ENTRANT(trial)                                                                    \
     for (struct entrant *entrant = (trial)->entrants;                                              \
          entrant && entrant < (trial)->entrants + (trial)->count; entrant++)
 
 static void forget_entrants(struct trial *trial)
 {
-    FOR_EACH(entrant, trial)
-    {
+    FOR_EACH_ENTRANT (trial) {
         free(entrant->result.hosts.indices);
         free(entrant->result.message);
         free(entrant->group.members);
@@ -172,8 +171,7 @@ static void review(struct trial *trial, int64_t now)
 {
     size_t running = 0, done = 0, ranks = 0;
     trial->reviewed_at = now;
-    FOR_EACH(entrant, trial)
-    {
+    FOR_EACH_ENTRANT (trial) {
         if (entrant->is_out || !entrant->in_hand)
             continue;
         bool has_answered = !entrant->in_hand->pending;
@@ -190,9 +188,9 @@ static void review(struct trial *trial, int64_t now)
     trial->is_shown = true;
     trial->shown[trial->move].time = now - trial->ordered_at;
     trial->shown[trial->move].ranks = ranks;
-    FOR_EACH(entrant, trial)
-    if (!entrant->is_out)
-        set_patience(trial, entrant);
+    FOR_EACH_ENTRANT (trial)
+        if (!entrant->is_out && entrant->in_hand)
+            set_patience(trial, entrant);
 }
 
 static void gather(struct trial *trial, struct entrant *entrant, int64_t now)
@@ -230,8 +228,8 @@ static void choose_first_size(struct trial *trial)
         return;
     size->bytes = given ?: staff_has_gpus(trial->staff) ? FIRST_GPU_BYTES : FIRST_CPU_BYTES;
     /* In alltoall each rank's share is a multiple of 16 bytes. */
-    FOR_EACH(entrant, trial)
-    size->bytes = MAX(size->bytes, 16 * entrant->group.count);
+    FOR_EACH_ENTRANT (trial)
+        size->bytes = MAX(size->bytes, 16 * entrant->group.count);
     size->buffer = given ? size->bytes : MIN(size->bytes << DOUBLINGS, least_room(trial));
     size->is_settled = given;
 }
@@ -289,8 +287,7 @@ static bool grow(struct trial *trial)
     struct trial_size *size = trial->plan.size;
     double *busbws = xcalloc(2 * trial->count + 1, sizeof(double)), *times = busbws + trial->count;
     int count = 0;
-    FOR_EACH(entrant, trial)
-    {
+    FOR_EACH_ENTRANT (trial) {
         if (entrant->is_out || entrant->result.busbw <= 0)
             continue;
         busbws[count] = entrant->result.busbw;
@@ -367,9 +364,9 @@ static void give_orders(struct trial *trial, int64_t now)
     for (int i = 0; i < trial->staff->host_count && trial->move < MOVE_IDS; i++)
         if (trial->entrant_of[i] != UNKNOWN)
             (trial->move == MOVE_REPLACE ? staff_replace : staff_open)(trial->staff, i, now);
-    FOR_EACH(entrant, trial)
-    if (trial->move >= MOVE_IDS && !entrant->is_out)
-        give_order(trial, entrant, now);
+    FOR_EACH_ENTRANT (trial)
+        if (trial->move >= MOVE_IDS && !entrant->is_out)
+            give_order(trial, entrant, now);
 }
 
 static void record_round(struct trial *trial)
@@ -379,8 +376,7 @@ static void record_round(struct trial *trial)
     *round = (struct round){.stage = trial->plan.stage,
                             .collective = trial->plan.collective,
                             .size = trial->plan.size->bytes};
-    FOR_EACH(entrant, trial)
-    {
+    FOR_EACH_ENTRANT (trial) {
         if (entrant->result.device != UNKNOWN)
             entrant->result.device += record->job->first_device;
         *APPEND(round->groups, round->group_count) = entrant->result;
@@ -393,9 +389,9 @@ static enum move conclude_move(struct trial *trial, int64_t now)
 {
     static void (*const takers[MOVE_NONE])(struct trial *, struct entrant *, int64_t) = {
         [MOVE_OPEN] = gather, [MOVE_TIME] = take_time, [MOVE_CHECK] = take_wrong};
-    FOR_EACH(entrant, trial)
-    if (!entrant->is_out && takers[trial->move])
-        takers[trial->move](trial, entrant, now);
+    FOR_EACH_ENTRANT (trial)
+        if (!entrant->is_out && takers[trial->move])
+            takers[trial->move](trial, entrant, now);
     if (trial->move == MOVE_OPEN)
         choose_first_size(trial);
     if (trial->move == MOVE_CHECK && grow(trial) && !trial->reconnects)
