@@ -155,7 +155,7 @@ static void blank(json_t *object, const char *const *keys)
 #define BLANK(object, ...) blank(object, (const char *const[]){__VA_ARGS__, NULL})
 
 /* What a saved table did not print is null. */
-static void blank_unread(json_t *object, const struct reading *reading, const struct row *row)
+static void blank_unread(json_t *object, const struct origin *reading, const struct row *row)
 {
     BLANK(object, "ended");
     if (reading->lacks_type)
