@@ -3,11 +3,12 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SPIN_CHECKS = 2400,     /* descriptors looked at before sleeping: about one burst's time */
+    SPIN_CHECKS = 1200,     /* descriptors looked at before sleeping: about one burst's time */
     SPIN_PENALTY_MAX = 255, /* waits that go straight to sleep between two tries at spinning */
 };
 
@@ -116,6 +117,8 @@ static bool mesh_spin(struct mesh *mesh, struct pollfd *fds, size_t count)
                 mesh->spin_penalty /= 2;
             return true;
         }
+        /* Other agents' ranks may share these cores. Held up, they would leave their links idle. */
+        sched_yield();
     }
     mesh->sleeps_left = mesh->spin_penalty;
     mesh->spin_penalty = MIN(mesh->spin_penalty * 2 + 1, SPIN_PENALTY_MAX);
