@@ -3,42 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/run/fleet_host.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "proto/version.h"
 
-#define DIAL_TIMEOUT (4 * SECOND)
-#define REDIAL_DELAY (500 * MILLISECOND)
-/* An agent that is clearing up after a vanished coordinator answers a hold only after that. */
-#define HOLD_TIMEOUT (2 * KILL_GRACE)
 #define SURVEY_WAIT (30 * SECOND)
-#define STOP_TIMEOUT (5 * SECOND)
-
-enum host_state {
-    HOST_RESTING, /* between two tries */
-    HOST_DIALING,
-    HOST_GREETING,
-    HOST_READY,
-    HOST_ASKED,
-    HOST_HELD,
-    HOST_STOPPING,
-    HOST_GONE,
-};
-
-struct fleet_host {
-    int index;
-    enum host_state state;
-    char *id;
-    char *problem; /* why it is not reached, or not held, so far */
-    int64_t since; /* of the present try or rest */
-    int64_t heard_at;
-    bool is_accused; /* the first reason is the cause; a closed connection only follows it */
-};
-
-static bool is_talking(const struct fleet_host *host)
-{
-    return host->state >= HOST_READY && host->state <= HOST_STOPPING;
-}
 
 static void set_problem(struct fleet_host *host, char *problem)
 {
@@ -53,7 +23,7 @@ static void accuse(struct fleet *fleet, struct fleet_host *host, const char *why
     host->is_accused = true;
 }
 
-static void blame_this_end(struct fleet *fleet, const char *what)
+void fleet_blame_this_end(struct fleet *fleet, const char *what)
 {
     blame_add(fleet->blame, fault_at(FAULT_SELF, UNKNOWN, UNKNOWN),
               "%s, so none is blamed: look at this machine's network, or at what they all share",
@@ -78,7 +48,7 @@ void fleet_send(struct fleet *fleet, int host, json_t *message)
     json_decref(message);
 }
 
-static void dial(struct fleet *fleet, struct fleet_host *host, int64_t now)
+void fleet_dial(struct fleet *fleet, struct fleet_host *host, int64_t now)
 {
     host->state = HOST_DIALING;
     host->since = now;
@@ -96,7 +66,7 @@ void fleet_start(struct fleet *fleet, int64_t now)
     fleet->blame->phase = "hello";
     for (size_t i = 0; i < count; i++) {
         fleet->hosts[i].index = (int)i;
-        dial(fleet, &fleet->hosts[i], now);
+        fleet_dial(fleet, &fleet->hosts[i], now);
     }
 }
 
@@ -111,8 +81,7 @@ void fleet_free(struct fleet *fleet)
     atlas_free(&fleet->atlas);
 }
 
-/* How long from the start a busy host is queued for. */
-static int64_t hold_patience(const struct fleet *fleet)
+int64_t fleet_hold_patience(const struct fleet *fleet)
 {
     return fleet->job->wait + (fleet->is_survey ? SURVEY_WAIT : 0);
 }
@@ -121,7 +90,7 @@ static int64_t hold_patience(const struct fleet *fleet)
  * that waits for it. The others take the first alone, so that one of two rivals gets through. */
 static void ask_for_holds(struct fleet *fleet, int64_t now)
 {
-    bool waits = hold_patience(fleet) > 0, only_one = waits || !fleet->asked;
+    bool waits = fleet_hold_patience(fleet) > 0, only_one = waits || !fleet->asked;
     if (fleet->blame->count)
         return;
     while (fleet->asked < fleet->queue_length && !(only_one && fleet->outstanding)) {
@@ -237,8 +206,8 @@ void fleet_closed(struct fleet *fleet, int index, const char *why, bool final, i
         count_down(fleet, now);
 }
 
-static void give_up(struct fleet *fleet, struct fleet_host *host, const char *why, bool final,
-                    int64_t now)
+void fleet_give_up(struct fleet *fleet, struct fleet_host *host, const char *why, bool final,
+                   int64_t now)
 {
     char *kept = xstrdup(why); /* closing may free it */
     hang_up(fleet, host);
@@ -267,7 +236,7 @@ static void on_hello(struct fleet *fleet, struct fleet_host *host, const json_t 
                      "(upgrade the older of the two)",
                      protocol, MUSTER_VERSION, PROTOCOL_VERSION);
     if (protocol != PROTOCOL_VERSION || atlas_learn(&fleet->atlas, host->index, hello, &err)) {
-        give_up(fleet, host, err.text, true, now);
+        fleet_give_up(fleet, host, err.text, true, now);
         return;
     }
     free(host->id);
@@ -295,12 +264,12 @@ static void on_busy(struct fleet *fleet, struct fleet_host *host, const json_t *
     free(who);
     free(address);
 
-    if (hold_patience(fleet)) {
+    if (fleet_hold_patience(fleet)) {
         say_waiting(fleet, host, host->problem);
         return;
     }
     char *why = xasprintf("%s (--wait SECONDS queues for it)", host->problem);
-    give_up(fleet, host, why, true, now);
+    fleet_give_up(fleet, host, why, true, now);
     free(why);
 }
 
@@ -333,7 +302,7 @@ static void on_unheard(struct fleet *fleet, const struct fleet_host *host)
     for (size_t i = 0; i < fleet->queue_length; i++)
         elsewhere += !fleet->atlas.hosts[fleet->queue[i]->index].is_here;
     if (fleet->unheard_by == elsewhere)
-        blame_this_end(fleet, "every host stopped hearing this machine at once");
+        fleet_blame_this_end(fleet, "every host stopped hearing this machine at once");
 }
 
 bool fleet_message(struct fleet *fleet, int index, const json_t *message, int64_t now)
@@ -346,7 +315,7 @@ bool fleet_message(struct fleet *fleet, int index, const json_t *message, int64_
         if (host->state >= HOST_HELD)
             accuse(fleet, host, why);
         else
-            give_up(fleet, host, why, host->state == HOST_GREETING, now);
+            fleet_give_up(fleet, host, why, host->state == HOST_GREETING, now);
         if (json_is_true(json_object_get(message, "unheard")))
             on_unheard(fleet, host);
         free(why);
@@ -366,91 +335,6 @@ bool fleet_message(struct fleet *fleet, int index, const json_t *message, int64_
         return host->state == HOST_HELD || host->state == HOST_STOPPING;
     }
     return false;
-}
-
-void fleet_beat(struct fleet *fleet, int64_t now)
-{
-    json_t *beat = message_new(MESSAGE_BEAT, "{}");
-    for (size_t i = 0; i < fleet->job->host_count; i++)
-        if (is_talking(&fleet->hosts[i]))
-            fleet->io->send(fleet->io->context, (int)i, beat);
-    json_decref(beat);
-    fleet->beat_at = now;
-}
-
-/* When all fall silent together, the one thing that they share is this end. An agent on this
- * machine is heard even then, so the test is also made without it. */
-static bool is_cut_off(const struct fleet *fleet, bool but_here, int64_t now)
-{
-    size_t talking = 0;
-    int64_t longest = 0, timeout = fleet->job->host_timeout;
-    for (size_t i = 0; i < fleet->job->host_count; i++) {
-        int64_t silence = now - fleet->hosts[i].heard_at;
-        if (!is_talking(&fleet->hosts[i]) || (but_here && fleet->atlas.hosts[i].is_here))
-            continue;
-        if (silence < timeout / 2)
-            return false;
-        longest = MAX(longest, silence);
-        talking++;
-    }
-    return talking > 1 && longest >= timeout;
-}
-
-static void tick_dialing(struct fleet *fleet, struct fleet_host *host, int64_t now)
-{
-    const struct job *job = fleet->job;
-    int64_t patience = MAX(DIAL_TIMEOUT, job->host_timeout / 2);
-    int64_t last_chance = fleet->started_at + MAX(patience, job->wait);
-    int64_t deadline = MIN(host->since + patience, MAX(last_chance, host->since + REDIAL_DELAY));
-    /* Thousands of handshakes take a while: no one is late while others still come in. */
-    if (now < deadline || now < fleet->greeted_at + REDIAL_DELAY)
-        return;
-    give_up(fleet, host,
-            host->state == HOST_DIALING ? fleet->io->waiting_for(fleet->io->context, host->index)
-                                        : "the agent took the connection but does not answer",
-            false, now);
-}
-
-static void tick_host(struct fleet *fleet, struct fleet_host *host, int64_t now)
-{
-    const struct job *job = fleet->job;
-    struct error why;
-    if (host->state == HOST_RESTING && now >= host->since + REDIAL_DELAY) {
-        dial(fleet, host, now);
-    } else if (host->state == HOST_DIALING || host->state == HOST_GREETING) {
-        tick_dialing(fleet, host, now);
-    } else if (is_talking(host) && now - host->heard_at >= job->host_timeout) {
-        error_format(&why,
-                     "silent for %.3g s: the host is down, frozen or cut off (--host-timeout "
-                     "sets the limit)",
-                     (double)job->host_timeout / SECOND);
-        give_up(fleet, host, why.text, false, now);
-    } else if (host->state == HOST_ASKED &&
-               now >= MAX(fleet->started_at + hold_patience(fleet),
-                          host->since + (host->problem ? 0 : HOLD_TIMEOUT))) {
-        error_format(&why, "%s, and was not free in time", host->problem ?: "was asked for");
-        give_up(fleet, host, why.text, true, now);
-    } else if (host->state == HOST_STOPPING && now >= fleet->phase_at + STOP_TIMEOUT) {
-        give_up(fleet, host, "it stopped answering: the host is down, frozen or cut off", true,
-                now);
-    }
-}
-
-void fleet_tick(struct fleet *fleet, int64_t now)
-{
-    if (now - fleet->beat_at >= message_beat_interval(fleet->job->host_timeout))
-        fleet_beat(fleet, now);
-    if (fleet->phase != FLEET_STOPPING &&
-        (is_cut_off(fleet, false, now) || is_cut_off(fleet, true, now)))
-        blame_this_end(fleet, "every host, but for any on this machine, fell silent at once");
-    bool abandon = fleet->blame->count && fleet->blame->faults[0].kind == FAULT_SELF;
-    for (size_t i = 0; i < fleet->job->host_count; i++) {
-        struct fleet_host *host = &fleet->hosts[i];
-        if (abandon && is_talking(host) && now - host->heard_at >= fleet->job->host_timeout / 2)
-            give_up(fleet, host, "silent", true, now);
-        else
-            tick_host(fleet, host, now);
-    }
 }
 
 void fleet_stop(struct fleet *fleet, int64_t now)
