@@ -69,6 +69,9 @@ int check_options_settle(struct job *job, struct error *err)
         return error_set(err, "--good, --bad and --json need different files");
     if (check->expect_gpus && strcmp(job->backend, "cpu") == 0)
         return error_set(err, "--expect-gpus needs GPUs, which the cpu backend does not use");
+    if (job->peak.kind == PEAK_NICS && job->host_count == 1)
+        return error_set(
+            err, "one host alone sends nothing through its NICs: give --peak in GB/s, or as auto");
     if (check->all_pairs && (job->host_count < 2 || job->host_count > PAIRS_MAX_HOSTS))
         return error_set(err, "--all-pairs takes from 2 to %d hosts, not %zu", PAIRS_MAX_HOSTS,
                          job->host_count);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/judge/health.h"
 #include "coord/run/play.h"
 #include "proto/text.h"
 
@@ -20,8 +21,23 @@ static const struct stage {
     {"alltoall together", checkup_alltoall, 1},
 };
 
+/* Other processes can slow a GPU, fill it or keep it to themselves, but cannot spoil its values.
+ * Returns whether they may explain the reason, which then says so. */
+static bool excuse_busy(const struct checkup *checkup, int host, char **reason)
+{
+    if (!staff_has_gpus(&checkup->staff) || !health_busy_gpus(&checkup->record->hosts[host]) ||
+        strstr(*reason, "wrong value"))
+        return false;
+    char *excused = xasprintf("GPUs in use: %s", *reason);
+    free(*reason);
+    *reason = excused;
+    return true;
+}
+
 void checkup_judge(struct checkup *checkup, int host, enum standing standing, char *reason)
 {
+    if (standing == STANDING_BAD && excuse_busy(checkup, host, &reason))
+        standing = STANDING_UNKNOWN;
     free(checkup->cleared[host]);
     checkup->cleared[host] = standing == STANDING_GOOD ? reason : NULL;
     if (standing != STANDING_GOOD)
@@ -51,10 +67,11 @@ static void absorb(void *context, const struct fault *fault)
         entry->ranks = 0;
     }
     bool names_gpu = fault->worker && staff_has_gpus(staff) && entry->ranks > 0;
-    staff_drop(staff, host, health_after(checkup->record->job, fault),
-               names_gpu ? xasprintf("GPU %d: %s", fault->worker->device, fault->message)
-                         : xstrdup(fault->message),
-               checkup->now);
+    char *reason = names_gpu ? xasprintf("GPU %d: %s", fault->worker->device, fault->message)
+                             : xstrdup(fault->message);
+    bool is_excused = fault->kind != FAULT_HOST && excuse_busy(checkup, host, &reason);
+    staff_drop(staff, host, is_excused ? HEALTH_UNKNOWN : health_after(checkup->record->job, fault),
+               reason, checkup->now);
 }
 
 static void *checkup_start(struct team *team)
@@ -96,7 +113,8 @@ static bool checkup_advance(void *state, int64_t now)
     }
     for (int i = 0; i < staff->host_count; i++)
         if (checkup_is_cleared(checkup, i))
-            record_set_health(checkup->record, i, HEALTH_GOOD, xstrdup(checkup->cleared[i]));
+            record_set_health(checkup->record, i, checkup->no_peak ? HEALTH_UNKNOWN : HEALTH_GOOD,
+                              xstrdup(checkup->no_peak ?: checkup->cleared[i]));
     return true;
 }
 
@@ -133,6 +151,7 @@ static void checkup_free(void *state)
     trial_free(checkup->trial);
     staff_free(&checkup->staff);
     free(checkup->cleared);
+    free(checkup->no_peak);
     free(checkup->classes);
     free(checkup->excluded);
     free(checkup);

@@ -22,6 +22,7 @@ struct checkup {
     char **cleared;
     int *classes;
     bool *excluded;
+    char *no_peak;     /* why --peak could not be applied, or NULL */
     double pair_busbw; /* what the slowest kind of good pair reaches, or 0 */
 
     struct checkup_hosts *hosts;

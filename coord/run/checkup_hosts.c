@@ -57,29 +57,29 @@ static bool is_newly_lost(struct checkup *checkup, int host)
 }
 
 /* --peak in GB/s, for pairs or for the only host; 0 if there is none. */
-static double find_peak(struct record *record)
+static double find_peak(struct checkup *checkup)
 {
+    struct record *record = checkup->record;
     const struct job_peak *peak = &record->job->peak;
     bool is_single = record->job->host_count == 1;
-    if (peak->kind != PEAK_AUTO && !(peak->kind == PEAK_NICS && is_single))
+    if (peak->kind != PEAK_AUTO)
         return peak->kind == PEAK_NONE ? 0 : peak->busbw;
     struct sweep sweep = {.collective = ALL_REDUCE, .ranks = record->hosts[0].ranks, .hosts = 1};
     struct supply supply;
     struct error err;
-    if (peak->kind == PEAK_NICS)
-        error_format(&err, "one host alone sends nothing through its NICs");
-    else if ((is_single ? supply_of_host(record, &sweep, false, &supply, &err)
-                        : supply_of_network(record, &supply, &err)) == 0)
+    if ((is_single ? supply_of_host(record, &sweep, false, &supply, &err)
+                   : supply_of_network(record, &supply, &err)) == 0)
         return supply.busbw;
     error_prefix(&err, "nothing could be held to --peak");
     record_add_finding(record, "ungraded", SEVERITY_ERROR, UNKNOWN, err.text, NULL,
                        "give the peak in GB/s");
+    checkup->no_peak = checkup->no_peak ?: xstrdup(err.text);
     return 0;
 }
 
 static void hold_to_peak(struct checkup *checkup)
 {
-    double peak = find_peak(checkup->record), busbw = checkup->hosts->best_alone;
+    double peak = find_peak(checkup), busbw = checkup->hosts->best_alone;
     if (peak > 0 && checkup->staff.hosts[0].posts.count == 1)
         checkup_judge(checkup, 0, STANDING_UNKNOWN,
                       xstrdup("has one rank, so there is no figure to hold to --peak"));
@@ -87,6 +87,14 @@ static void hold_to_peak(struct checkup *checkup)
         checkup_judge(checkup, 0, STANDING_BAD,
                       xasprintf("reached %.4g GB/s alone, under %.0f%% of the peak of %.4g", busbw,
                                 CHECKUP_PEAK_SHARE * 100, peak));
+}
+
+/* The only host has no like to make it look slow, and one low figure may be noise. */
+static bool needs_second_figure(struct checkup *checkup)
+{
+    double busbw = checkup->hosts->best_alone;
+    return checkup->staff.host_count == 1 && checkup->rounds == 1 && !checkup->excluded[0] &&
+           busbw > 0 && busbw < find_peak(checkup) * CHECKUP_PEAK_SHARE;
 }
 
 static void end_alone(struct checkup *checkup)
@@ -121,6 +129,11 @@ bool checkup_alone(struct checkup *checkup)
         if (is_newly_lost(checkup, i))
             alone_lose(state->alone, i);
     state->count = alone_next_round(state->alone, &state->singles);
+    if (!state->count && needs_second_figure(checkup)) {
+        static const int only_host = 0;
+        state->singles = &only_host;
+        state->count = 1;
+    }
     if (!state->count) {
         end_alone(checkup);
         return false;
@@ -135,7 +148,7 @@ static void begin_pairs(struct checkup *checkup)
 {
     struct record *record = checkup->record;
     struct field hosts = field(checkup);
-    double floor = find_peak(record) * CHECKUP_PEAK_SHARE;
+    double floor = find_peak(checkup) * CHECKUP_PEAK_SHARE;
     if (record->job->check.all_pairs) {
         checkup->hosts->pairs = pairs_new(&hosts, floor);
         checkup->rounds_planned = pairs_planned_rounds(checkup->hosts->pairs);

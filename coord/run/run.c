@@ -155,6 +155,23 @@ void run_closed(struct run *run, int host, const char *why, bool final, int64_t 
     advance(run);
 }
 
+/* One host's reason is all that its operator sees, so it says what was being waited for. */
+static void name_pending_step(struct run *run)
+{
+    struct record *record = run->fleet.record;
+    const struct team_host *host = &run->team.hosts[0];
+    const struct sighting *last = NULL;
+    for (size_t i = 0; i < host->count; i++) {
+        const struct worker *worker = host->workers[i];
+        if (worker->group && worker->seen.at && (!last || worker->seen.progress < last->progress))
+            last = &worker->seen;
+    }
+    if (last && record->job->host_count == 1 && !record->hosts[0].reason)
+        record_set_health(record, 0, HEALTH_UNKNOWN,
+                          xasprintf("undecided: the check ran past its deadline while %s",
+                                    steps[last->step].doing));
+}
+
 static void keep_deadline(struct run *run, int64_t now)
 {
     int64_t deadline = run->fleet.job->check.deadline;
@@ -164,6 +181,7 @@ static void keep_deadline(struct run *run, int64_t now)
     error_format(&text, "the check ran past its deadline of %g s", (double)deadline / SECOND);
     record_add_finding(run->fleet.record, "past-deadline", SEVERITY_ERROR, UNKNOWN, text.text, NULL,
                        "raise --deadline, or shorten the check with --size");
+    name_pending_step(run);
     run->is_overdue = true;
     wind_down(run);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/judge/health.h"
 #include "coord/judge/host_rules.h"
 #include "coord/run/capacity.h"
 #include "coord/run/roster.h"
@@ -117,30 +118,32 @@ static void survey(struct staff *staff, int index, int64_t now)
                NULL, NULL, now);
 }
 
+static bool is_to_skip(const struct staff *staff, int index)
+{
+    const struct record *record = record_of(staff);
+    return record->job->check.skip_busy && health_busy_gpus(&record->hosts[index]);
+}
+
 static void scout(struct staff *staff, int index, int64_t now)
 {
     struct record_host *entry = &record_of(staff)->hosts[index];
     entry->facts = message_object(staff->hosts[index].posts.members[0]->reply, "facts");
-    const json_t *gpus = json_object_get(entry->facts, "gpus");
-    int busy = 0;
-    for (size_t i = 0; i < json_array_size(gpus); i++)
-        busy += message_int(json_array_get(gpus, i), "processes") > 0;
-    if (!busy || !record_of(staff)->job->check.skip_busy) {
+    if (!is_to_skip(staff, index))
         load(staff, index, now);
-        return;
-    }
-    entry->skipped = xasprintf("other processes are using %d of its GPUs", busy);
-    staff_drop(staff, index, HEALTH_SKIPPED, xstrdup(entry->skipped), now);
 }
 
+/* A busy host has loaded nothing, but is still held to its facts. */
 static void count_devices(struct staff *staff, int index, int64_t now)
 {
-    const json_t *loaded = staff->hosts[index].posts.members[0]->reply;
-    int expected = record_of(staff)->job->check.expect_gpus;
-    roster_count_devices(staff->team->fleet, index, loaded);
-    staff->ranks_per_id =
-        (int)MIN(staff->ranks_per_id, MAX(message_int(loaded, "ranks_per_id"), 0));
-    int gpus = record_of(staff)->hosts[index].ranks;
+    const struct record_host *entry = &record_of(staff)->hosts[index];
+    int expected = record_of(staff)->job->check.expect_gpus, gpus = health_listed_gpus(entry);
+    if (!is_to_skip(staff, index)) {
+        const json_t *loaded = staff->hosts[index].posts.members[0]->reply;
+        roster_count_devices(staff->team->fleet, index, loaded);
+        staff->ranks_per_id =
+            (int)MIN(staff->ranks_per_id, MAX(message_int(loaded, "ranks_per_id"), 0));
+        gpus = entry->ranks;
+    }
     if (expected && gpus != expected)
         staff_drop(staff, index, HEALTH_BAD,
                    xasprintf("has %d GPU%s, not %d", gpus, text_plural(gpus), expected), now);
@@ -159,6 +162,15 @@ static void apply_host_rules(struct staff *staff, int64_t now)
             staff_drop(staff, host, HEALTH_BAD, NULL, now);
         }
     }
+}
+
+static void skip_if_busy(struct staff *staff, int index, int64_t now)
+{
+    struct record_host *entry = &record_of(staff)->hosts[index];
+    if (!is_to_skip(staff, index))
+        return;
+    entry->skipped = xasprintf("other processes are using %d of its GPUs", health_busy_gpus(entry));
+    staff_drop(staff, index, HEALTH_SKIPPED, xstrdup(entry->skipped), now);
 }
 
 static void hire_the_rest(struct staff *staff, int index, int64_t now)
@@ -207,29 +219,61 @@ static void describe(struct staff *staff, int index, int64_t now)
                    now);
 }
 
-/* The driver can list a GPU that CUDA cannot use. As in the host rules, a host with 7 is like one
- * with 8, and a host with 4 is another kind of machine. */
+/* The driver can list a GPU that CUDA does not show, whether it is broken or only hidden. */
+static void doubt_hidden_gpus(struct staff *staff, int64_t now)
+{
+    const struct record *record = record_of(staff);
+    bool is_any_whole = false;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int i = 0; i < staff->host_count; i++) {
+            if (staff->hosts[i].is_out)
+                continue;
+            int gpus = (int)staff->hosts[i].posts.count;
+            int listed = health_listed_gpus(&record->hosts[i]);
+            is_any_whole |= gpus >= listed;
+            if (pass && is_any_whole && gpus < listed)
+                staff_drop(
+                    staff, i, HEALTH_UNKNOWN,
+                    xasprintf("only %d of %d GPUs could be tested: CUDA shows no more (check "
+                              "CUDA_VISIBLE_DEVICES there)",
+                              gpus, listed),
+                    now);
+        }
+    }
+}
+
+/* As in the host rules, a host with 7 is like one with 8, and a host with 4 is another kind of
+ * machine. */
 static void compare_counts(struct staff *staff, int64_t now)
 {
-    json_t *most = json_object();
+    if (!staff_has_gpus(staff) || record_of(staff)->job->check.expect_gpus)
+        return;
+    doubt_hidden_gpus(staff, now);
+    json_t *tally = json_object();
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < staff->host_count; i++) {
             const struct staff_host *host = &staff->hosts[i];
             if (host->is_out)
                 continue;
-            int gpus = (int)host->posts.count, size = 1;
+            int gpus = (int)host->posts.count, size = 1, usual = gpus;
             while (size < gpus)
                 size *= 2;
-            char *kind = xasprintf("%d %s", size, host->model);
-            int usual = (int)message_int(most, kind);
-            json_object_set_new(most, kind, json_integer(MAX(gpus, usual)));
-            free(kind);
+            int64_t most = 0;
+            for (int count = gpus; count <= size; count++) {
+                char *kind = xasprintf("%d %s", count, host->model);
+                int64_t hosts = message_int(tally, kind);
+                if (!pass && count == gpus)
+                    json_object_set_new(tally, kind, json_integer(hosts + 1));
+                free(kind);
+                usual = hosts >= most ? count : usual;
+                most = MAX(most, hosts);
+            }
             if (pass && gpus < usual)
                 staff_drop(staff, i, HEALTH_BAD,
                            xasprintf("has %d GPUs, where others have %d", gpus, usual), now);
         }
     }
-    json_decref(most);
+    json_decref(tally);
 }
 
 void staff_advance(struct staff *staff, int64_t now)
@@ -237,8 +281,13 @@ void staff_advance(struct staff *staff, int64_t now)
     static const struct {
         void (*each)(struct staff *staff, int host, int64_t now);
         void (*then)(struct staff *staff, int64_t now);
-    } stages[] = {{survey, NULL},        {scout, NULL},    {count_devices, apply_host_rules},
-                  {hire_the_rest, NULL}, {open_all, NULL}, {describe, compare_counts}};
+    } stages[] = {{survey, NULL},
+                  {scout, NULL},
+                  {count_devices, apply_host_rules},
+                  {skip_if_busy, NULL},
+                  {hire_the_rest, NULL},
+                  {open_all, NULL},
+                  {describe, compare_counts}};
     staff->team->fleet->blame->phase = "survey";
     for (int i = 0; i < staff->host_count; i++)
         if (!staff->hosts[i].is_out)

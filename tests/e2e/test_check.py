@@ -147,9 +147,34 @@ def test_this_host_alone_ends_with_a_drain_reason(lab, gpus, words, fault, code,
     assert run.stdout.splitlines()[-1].startswith("muster check: " + line)
 
 
+@pytest.mark.parametrize("words, env, line", [
+    ("--skip-busy --expect-gpus 2", {"STANDIN_NVML": "busy=1"}, "skipped: "),
+    ("--skip-busy --expect-gpus 8", {"STANDIN_NVML": "busy=1"}, "bad: has 2 GPUs, not 8"),
+    ("--skip-busy", {"STANDIN_NVML": "busy=0 lost=1"}, "bad: has lost 1 GPU"),
+    ("--peak 100", {"STANDIN_NVML": "busy=1"}, "unknown: GPUs in use: reached"),
+    ("", {"STANDIN_NVML": "busy=1", "STANDIN_FAULT": "error,at=context"}, "unknown: GPUs in use"),
+    ("", {"STANDIN_NVML": "busy=1", "STANDIN_FAULT": "flip"}, "bad: returned wrong values"),
+    ("", {"CUDA_VISIBLE_DEVICES": "0"}, "only 1 of 2 GPUs was tested"),
+])
+def test_busy_and_hidden_gpus_are_told_from_broken_ones(lab, gpus, words, env, line):
+    run = start(lab, "--size 64K", words, env=dict(gpus, STANDIN_DEVICES="2", **env))
+    run.expect(int(line.startswith(("bad", "unknown"))))
+    assert line in run.stdout.splitlines()[-1]
+    assert "--peak" not in words or len(run.record["rounds"]) == 2
+
+
+def test_a_mistake_that_fails_every_host_convicts_none(lab, gpus):
+    agents = gpu_agents(lab, gpus, ["error,at=context"] * 2)
+    run = start(lab, lab.reach(agents), WIDE, "--bad bad").expect(3)
+    assert column(run, "health") == ["unknown"] * 2
+    assert all("GPU 0" in reason for reason in column(run, "reason"))
+    assert (lab.folder / "bad").read_text() == ""
+
+
 @pytest.mark.parametrize("words, complaint", [
     ("--tolerance 0.1", "percentage"), ("--size 8", "at least 1K"), ("--all-pairs", "from 2"),
     ("--good a --bad a", "different files"), ("--bad missing/bad", "--bad"),
+    ("--peak 8x400G", "nothing through its NICs"),
     ("-np 2", "does not apply"), ("gpu01", "muster check -H"),
 ])
 def test_bad_words_start_nothing(lab, words, complaint):
