@@ -25,7 +25,7 @@ struct alone_host {
 struct alone_class {
     int *hosts;
     size_t count;
-    double reference;
+    double reference, lead;
 };
 
 struct alone {
@@ -94,6 +94,34 @@ static double find_reference(const struct alone *alone, const struct alone_class
     return reference;
 }
 
+static double best_of(const struct alone_host *host)
+{
+    double best = 0;
+
+    for (int i = 0; i < host->figure_count; i++)
+        best = MAX(best, host->figures[i]);
+    return best;
+}
+
+static double find_lead(const struct alone *alone, const struct alone_class *class)
+{
+    double *bests = xcalloc(class->count, sizeof(*bests));
+
+    for (size_t i = 0; i < class->count; i++)
+        bests[i] = best_of(&alone->hosts[class->hosts[i]]);
+    double lead = reading_lead(bests, (int)class->count, class->reference, alone->tolerance);
+
+    free(bests);
+    return lead;
+}
+
+static bool trails(const struct alone *alone, const struct alone_host *host)
+{
+    const struct alone_class *class = &alone->classes[host->class];
+
+    return reading_trails(best_of(host), class->reference, class->lead);
+}
+
 static double bar_of(const struct alone *alone, const struct alone_host *host)
 {
     return alone->classes[host->class].reference * (1 - alone->tolerance);
@@ -136,8 +164,8 @@ static int add_doubtful(struct alone *alone, const struct alone_class *class, in
     for (size_t i = 0; i < class->count; i++) {
         const struct alone_host *host = &alone->hosts[class->hosts[i]];
 
-        if (can_run(host) &&
-            (all || host->runs == 0 || host->faults > 0 || looks_slow(alone, host)))
+        if (can_run(host) && (all || host->runs == 0 || host->faults > 0 ||
+                              looks_slow(alone, host) || trails(alone, host)))
             alone->current[count++] = class->hosts[i];
     }
     return count;
@@ -150,6 +178,7 @@ int alone_next_round(struct alone *alone, const int **hosts)
     *hosts = alone->current;
     for (int i = 0; i < alone->class_count; i++) {
         alone->classes[i].reference = find_reference(alone, &alone->classes[i]);
+        alone->classes[i].lead = find_lead(alone, &alone->classes[i]);
         if (alone->round < ALONE_MAX_ROUNDS)
             count = add_doubtful(alone, &alone->classes[i], count);
     }
@@ -182,7 +211,8 @@ enum standing alone_standing(const struct alone *alone, int host)
         return STANDING_UNKNOWN;
     if (is_broken(judged) || is_slow(alone, judged))
         return STANDING_BAD;
-    return judged->runs > judged->faults ? STANDING_GOOD : STANDING_UNKNOWN;
+    return judged->runs > judged->faults && !trails(alone, judged) ? STANDING_GOOD
+                                                                   : STANDING_UNKNOWN;
 }
 
 char *alone_reason(const struct alone *alone, int host)
@@ -197,6 +227,10 @@ char *alone_reason(const struct alone *alone, int host)
             "slow alone: %.4g GB/s in %d runs, %.0f%% under the %.4g GB/s of like hosts",
             mean_of(judged), judged->figure_count, 100 * (1 - mean_of(judged) / reference),
             reference);
+    if (!is_broken(judged) && trails(alone, judged))
+        return xasprintf("cannot decide: %.4g GB/s alone, as on most like hosts, but others reach "
+                         "%.4g GB/s",
+                         mean_of(judged), alone->classes[judged->class].lead);
     if (judged->faults > 0)
         return xasprintf("%s alone, in %d of %d run%s", reading_fault_text(judged->fault),
                          judged->faults, judged->runs, text_plural(judged->runs));

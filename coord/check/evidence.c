@@ -154,6 +154,34 @@ static double find_reference(const struct evidence *evidence, const struct evide
     return reference;
 }
 
+static double best_of(const struct evidence *evidence, int host)
+{
+    double best = 0;
+
+    for (size_t i = 0; i < evidence->hosts[host].sample_count; i++)
+        best = MAX(best, evidence->hosts[host].samples[i].reading.busbw);
+    return best;
+}
+
+static double find_lead(const struct evidence *evidence, const struct evidence_pool *pool)
+{
+    double *bests = xcalloc(pool->count, sizeof(*bests));
+
+    for (size_t i = 0; i < pool->count; i++)
+        bests[i] = best_of(evidence, pool->hosts[i]);
+    double lead = reading_lead(bests, (int)pool->count, pool->reference, evidence->tolerance);
+
+    free(bests);
+    return lead;
+}
+
+static bool trails(const struct evidence *evidence, int host)
+{
+    const struct evidence_pool *pool = &evidence->pools[evidence->hosts[host].pool];
+
+    return reading_trails(best_of(evidence, host), pool->reference, pool->lead);
+}
+
 /* A misfit with no floor to meet passes by keeping up with its partner's class. */
 static bool passes(const struct evidence *evidence, int host, const struct evidence_sample *sample)
 {
@@ -237,8 +265,10 @@ static void rank_host(struct evidence *evidence, int index)
 
 void evidence_weigh(struct evidence *evidence)
 {
-    for (int i = EVIDENCE_MISFITS + 1; i < evidence->pool_count; i++)
+    for (int i = EVIDENCE_MISFITS + 1; i < evidence->pool_count; i++) {
         evidence->pools[i].reference = find_reference(evidence, &evidence->pools[i]);
+        evidence->pools[i].lead = find_lead(evidence, &evidence->pools[i]);
+    }
     for (int i = 0; i < evidence->host_count; i++) {
         struct tally tally = tally_of(evidence, i);
 
@@ -248,7 +278,8 @@ void evidence_weigh(struct evidence *evidence)
         rank_host(evidence, i);
 }
 
-/* The worst fault that this host met with a cleared partner that is not known to have caused it. */
+/* The worst fault that this host met with a cleared partner and that neither is known to have
+ * caused. */
 static enum reading_fault stray_fault(const struct evidence *evidence, int host)
 {
     enum reading_fault worst = READING_OK;
@@ -256,7 +287,7 @@ static enum reading_fault stray_fault(const struct evidence *evidence, int host)
     for (size_t i = 0; i < evidence->hosts[host].sample_count; i++) {
         const struct evidence_sample *sample = &evidence->hosts[host].samples[i];
 
-        if (evidence->hosts[sample->partner].cleared && sample->reading.culprit != sample->partner)
+        if (evidence->hosts[sample->partner].cleared && sample->reading.culprit == NO_HOST)
             worst = MAX(worst, sample->reading.fault);
     }
     return worst;
@@ -269,7 +300,7 @@ enum standing evidence_standing(const struct evidence *evidence, int host)
 
     if (judged->lost || judged->convicted)
         return STANDING_BAD;
-    if (judged->cleared && stray_fault(evidence, host) != READING_WRONG)
+    if (judged->cleared && stray_fault(evidence, host) != READING_WRONG && !trails(evidence, host))
         return STANDING_GOOD;
     return STANDING_UNKNOWN;
 }
@@ -301,10 +332,13 @@ static void print_clearance(FILE *out, const struct evidence *evidence, int host
     struct tally tally = tally_of(evidence, host);
     enum reading_fault stray = stray_fault(evidence, host);
 
-    if (stray == READING_WRONG)
+    if (stray == READING_WRONG || trails(evidence, host))
         fputs("cannot decide: ", out);
     fprintf(out, "%.4g GB/s in %d pairs", tally.passed_sum / tally.passes, tally.passes);
-    if (reference_of(evidence, host) > 0)
+    if (trails(evidence, host))
+        fprintf(out, ", as on most like hosts, but others reach %.4g GB/s",
+                evidence->pools[evidence->hosts[host].pool].lead);
+    else if (reference_of(evidence, host) > 0)
         fprintf(out, ", where like hosts reach %.4g GB/s", reference_of(evidence, host));
     else if (evidence->floor > 0)
         fprintf(out, ", where --peak asks for %.4g GB/s", evidence->floor);
@@ -339,7 +373,9 @@ static void print_doubt(FILE *out, const struct evidence *evidence, int index)
         fputs("its pairs with good hosts were too few or disagree", out);
     if (ran > 0)
         fprintf(out, "; %.4g GB/s in %d pair%s", sum / ran, ran, text_plural(ran));
-    if (ran > 0 && evidence_bar(evidence, index) > 0)
+    if (ran > 0 && sum / ran < evidence->floor)
+        fprintf(out, ", under the %.4g GB/s that --peak asks for", evidence->floor);
+    else if (ran > 0 && evidence_bar(evidence, index) > 0)
         fprintf(out, ", where %.4g GB/s passes", evidence_bar(evidence, index));
     if (faults > 0)
         fprintf(out, "; %d pair%s %s", faults, text_plural(faults), reading_fault_text(fault));

@@ -34,6 +34,7 @@ struct evidence_pool {
     int *hosts;
     size_t count;
     double reference; /* or 0 */
+    double lead;      /* see reading_lead */
 };
 
 struct evidence {

@@ -34,10 +34,21 @@ bool halves_next(const struct halves *halves, struct host_span sets[2])
     return halves->place == HALVES_SEARCHING;
 }
 
+/* A half that is merely slow does not account for a fault, nor one that crashes for wrong values.
+ */
+static bool shares_trouble(const struct halves *halves, struct reading half)
+{
+    if (halves->slow_reading.fault == READING_WRONG)
+        return half.fault == READING_WRONG;
+    if (halves->slow_reading.fault != READING_OK)
+        return half.fault != READING_OK;
+    return halves_is_slow(half, halves->reference);
+}
+
 void halves_report(struct halves *halves, const struct reading readings[2])
 {
-    bool first = halves_is_slow(readings[0], halves->reference);
-    bool second = halves_is_slow(readings[1], halves->reference);
+    bool first = shares_trouble(halves, readings[0]);
+    bool second = shares_trouble(halves, readings[1]);
 
     if (first != second) {
         *halves = descend(halves->parts[second], readings[second], halves->reference);

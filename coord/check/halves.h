@@ -18,7 +18,7 @@ struct host_span {
 
 enum halves_place {
     HALVES_SEARCHING,
-    HALVES_BETWEEN,    /* `slow` is slow, and each of its `parts` is fine */
+    HALVES_BETWEEN,    /* `slow` is slow or fails, and neither of its `parts` does likewise */
     HALVES_WITHIN,     /* `slow` has under four hosts, too few to halve; `parts` mean nothing */
     HALVES_THROUGHOUT, /* `slow` is slow, and so are both of its `parts` */
 };

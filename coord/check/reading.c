@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define LEAD_SHARE 0.5
+
 const char *reading_fault_text(enum reading_fault fault)
 {
     static const char *const texts[] = {
@@ -64,4 +66,16 @@ double reading_median_near(double *figures, int count, double anchor, double tol
         if (fabs(figures[i] - anchor) <= anchor * tolerance)
             figures[kept++] = figures[i];
     return reading_median(figures, kept);
+}
+
+double reading_lead(double *bests, int count, double reference, double tolerance)
+{
+    double second = count > 1 ? reading_ranked(bests, count, 1) : 0;
+
+    return reference > 0 && reference < second * MIN(LEAD_SHARE, 1 - tolerance) ? second : 0;
+}
+
+bool reading_trails(double best, double reference, double lead)
+{
+    return lead > 0 && best > 0 && best - reference < lead - best;
 }

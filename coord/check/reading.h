@@ -43,3 +43,9 @@ double reading_ranked(double *figures, int count, int place);
 double reading_median(double *figures, int count);
 /* The median of the figures within the tolerance of `anchor`. */
 double reading_median_near(double *figures, int count, double anchor, double tolerance);
+/* The second of the hosts' best figures if it far exceeds the reference, or else 0. Most hosts are
+ * then slow, and the reference with them. */
+double reading_lead(double *bests, int count, double reference, double tolerance);
+
+/* Whether a host's best figure is nearer to the reference than to such a lead. */
+bool reading_trails(double best, double reference, double lead);

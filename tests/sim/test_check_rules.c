@@ -242,6 +242,35 @@ static void halving_ends_where_the_fault_is(void **state)
     assert_true(halves_is_slow((struct reading){READING_HUNG, 100, NO_HOST}, 100));
 }
 
+static void a_lesser_trouble_in_one_half_does_not_hide_a_fault(void **state)
+{
+    (void)state;
+    struct reading fine = {READING_OK, 100, NO_HOST}, slow = {READING_OK, 10, NO_HOST};
+    struct reading hung = {READING_HUNG, 0, NO_HOST}, wrong = {READING_WRONG, 0, NO_HOST};
+    const struct reading cases[][2] = {{wrong, slow}, {wrong, hung}, {hung, slow}};
+
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        struct halves halves = halves_start(8, cases[i][0], 100);
+
+        halves_report(&halves, (struct reading[]){cases[i][1], fine});
+        assert_int_equal(halves.slow.count, 8);
+        assert_int_equal(halves.slow_reading.fault, cases[i][0].fault);
+    }
+}
+
+static void a_slow_majority_alone_is_unknown(void **state)
+{
+    (void)state;
+    cluster_init(&cluster, 0, 5, 5);
+    for (int host = 0; host < 3; host++)
+        cluster.speeds[host] /= 6;
+    struct alone *alone = run_alone();
+
+    for (int host = 0; host < 5; host++)
+        assert_int_equal(alone_standing(alone, host), host < 3 ? STANDING_UNKNOWN : STANDING_GOOD);
+    alone_free(alone);
+}
+
 static void doubling_stops_for_each_of_its_reasons(void **state)
 {
     (void)state;
@@ -264,6 +293,8 @@ int main(void)
         cmocka_unit_test(the_matrix_shows_bad_hosts_and_links),
         cmocka_unit_test(noise_over_half_a_million_pairs_names_nothing),
         cmocka_unit_test(halving_ends_where_the_fault_is),
+        cmocka_unit_test(a_lesser_trouble_in_one_half_does_not_hide_a_fault),
+        cmocka_unit_test(a_slow_majority_alone_is_unknown),
         cmocka_unit_test(doubling_stops_for_each_of_its_reasons),
     };
 

@@ -177,7 +177,7 @@ static void one_or_two_hosts_cannot_be_judged_by_each_other(void **state)
         {1, SOUND, 0, STANDING_UNKNOWN, "cannot decide: there was no host to pair it with"},
         {2, SOUND, 0, STANDING_UNKNOWN, "or --peak to tell that none is; 200 GB/s in 2 pairs"},
         {2, SOUND, 160, STANDING_GOOD, "200 GB/s in 2 pairs, where --peak asks for 160 GB/s"},
-        {2, SOUND, 320, STANDING_UNKNOWN, "200 GB/s in 2 pairs, where 320 GB/s passes"},
+        {2, SOUND, 320, STANDING_UNKNOWN, "200 GB/s in 2 pairs, under the 320 GB/s that --peak"},
         {2, HANGS, 160, STANDING_UNKNOWN, "to tell which is at fault; 2 pairs hung"},
     };
 
@@ -200,7 +200,21 @@ static void a_uniformly_slow_cluster_has_no_good_host(void **state)
 
     for (int host = 0; host < cluster.count; host++)
         expect(search, host, STANDING_UNKNOWN, "no good host to compare it with; 200 GB/s");
+    expect(search, 0, STANDING_UNKNOWN, "under the 320 GB/s that --peak asks for");
     assert_int_equal(search_partner(search, 0, NULL), NO_HOST);
+    search_free(search);
+}
+
+static void a_slow_majority_is_not_good(void **state)
+{
+    (void)state;
+    exact_cluster(0, 64);
+    for (int host = 0; host < 48; host++)
+        cluster.speeds[host] /= 5;
+    struct search *search = run(0);
+
+    for (int host = 0; host < 48; host++)
+        expect(search, host, STANDING_UNKNOWN, "but others reach 200 GB/s");
     search_free(search);
 }
 
@@ -286,6 +300,7 @@ int main(void)
         cmocka_unit_test(sound_clusters_take_two_rounds_or_three_if_odd),
         cmocka_unit_test(one_or_two_hosts_cannot_be_judged_by_each_other),
         cmocka_unit_test(a_uniformly_slow_cluster_has_no_good_host),
+        cmocka_unit_test(a_slow_majority_is_not_good),
         cmocka_unit_test(the_floor_convicts_within_the_tolerance),
         cmocka_unit_test(a_host_like_no_other_is_never_convicted),
         cmocka_unit_test(a_known_culprit_needs_no_third_host),
