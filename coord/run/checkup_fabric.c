@@ -1,5 +1,6 @@
 /* Step 6 of a check: all the good hosts together, and their halves if that is slow or fails. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "coord/check/halves.h"
 #include "coord/run/checkup.h"
@@ -7,10 +8,14 @@
 #define MOST_NAMES 4
 /* One low figure may be noise, so the whole set is slow only if it is so this many times. */
 #define TRIES 3
+/* How often the stage starts over without the hosts that it has put in doubt. */
+#define RESTARTS 4
+#define FAULTS_TO_DOUBT 2
 
 struct checkup_fabric {
     int *good;
     size_t count;
+    int tries, restarts;
     bool is_halving;
     struct halves halves;
 };
@@ -22,18 +27,91 @@ void checkup_fabric_free(struct checkup_fabric *fabric)
     free(fabric);
 }
 
-static bool begin_whole(struct checkup *checkup, struct trial_plan plan)
+/* A retry that passes does not undo a host's own faults. Returns whether any host had too many. */
+static bool doubt_repeaters(struct checkup *checkup)
 {
+    bool found = false;
+    for (int i = 0; i < checkup->staff.host_count; i++) {
+        struct trial_faults faults = trial_faults(checkup->trial, i);
+        if (faults.count < FAULTS_TO_DOUBT || !checkup_is_cleared(checkup, i))
+            continue;
+        checkup_judge(
+            checkup, i, STANDING_UNKNOWN,
+            xasprintf("passed some runs but failed %d: it %s in stage %s, and %s in stage %s",
+                      faults.count, reading_fault_text(faults.first.fault), faults.first.stage,
+                      reading_fault_text(faults.last.fault), faults.last.stage));
+        found = true;
+    }
+    return found;
+}
+
+/* The reason of a check's only host tells of its fault already. */
+static void tell_single_faults(struct checkup *checkup)
+{
+    for (int i = 0; i < checkup->staff.host_count && checkup->staff.host_count > 1; i++) {
+        struct trial_faults faults = trial_faults(checkup->trial, i);
+        if (faults.count && checkup_is_cleared(checkup, i))
+            checkup_judge(checkup, i, STANDING_GOOD,
+                          xasprintf("%s; it %s once, in stage %s", checkup->cleared[i],
+                                    reading_fault_text(faults.last.fault), faults.last.stage));
+    }
+}
+
+static bool is_bad_link(const struct finding *finding)
+{
+    return strcmp(finding->id, "bad-link") == 0 && finding->hosts.count == 2;
+}
+
+/* A path that is known to be bad would spoil the stage for all. The end with more of them goes. */
+static void avoid_bad_links(struct checkup *checkup)
+{
+    const struct record *record = checkup->record;
+    int *links = xcalloc(checkup->staff.host_count, sizeof(*links));
+    for (size_t i = 0; i < record->finding_count; i++)
+        for (int end = 0; end < 2 && is_bad_link(&record->findings[i]); end++)
+            links[record->findings[i].hosts.indices[end]]++;
+    for (size_t i = 0; i < record->finding_count; i++) {
+        const int *ends = record->findings[i].hosts.indices;
+        if (!is_bad_link(&record->findings[i]) || !checkup_is_cleared(checkup, ends[0]) ||
+            !checkup_is_cleared(checkup, ends[1]))
+            continue;
+        int out = links[ends[1]] >= links[ends[0]];
+        checkup_judge(checkup, ends[out], STANDING_UNKNOWN,
+                      xasprintf("passed in pairs, but was not run with all the others, since its "
+                                "path to %s is bad",
+                                record->hosts[ends[!out]].name));
+    }
+    free(links);
+}
+
+static bool try_whole(struct checkup *checkup, struct trial_plan plan)
+{
+    struct checkup_fabric *state = checkup->fabric;
+    state->tries++;
+    trial_begin(checkup->trial, plan);
+    trial_add(checkup->trial, state->good, (int)state->count, UNKNOWN);
+    return true;
+}
+
+static bool begin_whole(struct checkup *checkup, struct trial_plan plan, int restarts)
+{
+    doubt_repeaters(checkup);
     checkup_fabric_free(checkup->fabric);
     struct checkup_fabric *state = checkup->fabric = xcalloc(1, sizeof(*state));
+    state->restarts = restarts;
     for (int i = 0; i < checkup->staff.host_count; i++)
         if (checkup_is_cleared(checkup, i))
             *APPEND(state->good, state->count) = i;
     if (state->count < 2)
         return false;
-    trial_begin(checkup->trial, plan);
-    trial_add(checkup->trial, state->good, (int)state->count, UNKNOWN);
-    return true;
+    if (restarts <= RESTARTS)
+        return try_whole(checkup, plan);
+    for (size_t i = 0; i < state->count; i++)
+        checkup_judge(checkup, state->good[i], STANDING_UNKNOWN,
+                      xasprintf("passed in pairs, but %s together still did not pass after other "
+                                "hosts were left out %d times",
+                                collectives[plan.collective].name, RESTARTS));
+    return false;
 }
 
 static char *describe(const struct checkup *checkup, struct host_span span, struct reading reading)
@@ -46,12 +124,13 @@ static char *describe(const struct checkup *checkup, struct host_span span, stru
     return text;
 }
 
-/* Slowness that only shows together is the fabric's. A crash or a wrong value may be a host's, so
- * those that it could have come from are no longer good. */
+/* The trouble may be the fabric's or a host's, so none that it could have come from stays good. */
 static void doubt_hosts(struct checkup *checkup, const char *message)
 {
     const struct halves *halves = &checkup->fabric->halves;
-    int culprit = halves->slow_reading.culprit;
+    bool has_wrong_half = halves->part_readings[0].fault == READING_WRONG ||
+                          halves->part_readings[1].fault == READING_WRONG;
+    int culprit = has_wrong_half ? NO_HOST : halves->slow_reading.culprit;
     for (int i = 0; i < halves->slow.count; i++) {
         int host = checkup->fabric->good[halves->slow.first + i];
         if (checkup_is_cleared(checkup, host) && (culprit == NO_HOST || culprit == host))
@@ -62,7 +141,7 @@ static void doubt_hosts(struct checkup *checkup, const char *message)
 static void report(struct checkup *checkup, enum collective collective)
 {
     static const char *const places[] = {
-        [HALVES_BETWEEN] = "each half is fine, so the fault lies between them",
+        [HALVES_BETWEEN] = "neither half shows it, so the fault lies between them",
         [HALVES_WITHIN] = "they are too few to halve",
         [HALVES_THROUGHOUT] = "so do both halves, so the fault is throughout"};
     const struct halves *halves = &checkup->fabric->halves;
@@ -89,8 +168,7 @@ static void report(struct checkup *checkup, enum collective collective)
                            checkup->fabric->good[halves->slow.first + i], text.text, evidence.text,
                            "look at the switches and uplinks that join these hosts; --all-pairs "
                            "shows single paths");
-    if (reading->fault)
-        doubt_hosts(checkup, text.text);
+    doubt_hosts(checkup, text.text);
 }
 
 /* With no reference, only a fault leads to halving. */
@@ -98,16 +176,20 @@ static bool next_round(struct checkup *checkup, struct trial_plan plan, double r
 {
     struct checkup_fabric *state = checkup->fabric;
     struct reading readings[2];
+    if (!checkup->rounds)
+        return begin_whole(checkup, plan, 0);
     /* A host that is lost spoils the round, and the stage starts over without it. */
-    if (!checkup->rounds || !trial_reading(checkup->trial, 0, &readings[0]) ||
+    if (!trial_reading(checkup->trial, 0, &readings[0]) ||
         (state->is_halving && !trial_reading(checkup->trial, 1, &readings[1])))
-        return begin_whole(checkup, plan);
+        return begin_whole(checkup, plan, state->restarts);
     if (state->is_halving)
         halves_report(&state->halves, readings);
     else if (!halves_is_slow(readings[0], reference))
         return false;
-    else if (readings[0].fault != READING_WRONG && checkup->rounds < TRIES)
-        return begin_whole(checkup, plan);
+    else if (doubt_repeaters(checkup))
+        return begin_whole(checkup, plan, state->restarts + 1);
+    else if (readings[0].fault != READING_WRONG && state->tries < TRIES)
+        return try_whole(checkup, plan);
     else
         state->halves = halves_start((int)state->count, readings[0], reference);
     state->is_halving = true;
@@ -115,7 +197,8 @@ static bool next_round(struct checkup *checkup, struct trial_plan plan, double r
     struct host_span sets[2];
     if (!halves_next(&state->halves, sets)) {
         report(checkup, plan.collective);
-        return false;
+        /* What was found may have hidden more. */
+        return begin_whole(checkup, plan, state->restarts + 1);
     }
     plan.stage = "halves";
     trial_begin(checkup->trial, plan);
@@ -127,11 +210,16 @@ static bool next_round(struct checkup *checkup, struct trial_plan plan, double r
 /* With Ring, like the pairs that it is compared with. */
 bool checkup_all_reduce(struct checkup *checkup)
 {
+    if (!checkup->rounds)
+        avoid_bad_links(checkup);
     return next_round(checkup, (struct trial_plan){"together", ALL_REDUCE, true, &checkup->size},
                       checkup->pair_busbw);
 }
 
 bool checkup_alltoall(struct checkup *checkup)
 {
-    return next_round(checkup, (struct trial_plan){"together", ALLTOALL, false, &checkup->size}, 0);
+    if (next_round(checkup, (struct trial_plan){"together", ALLTOALL, false, &checkup->size}, 0))
+        return true;
+    tell_single_faults(checkup);
+    return false;
 }

@@ -45,7 +45,8 @@ struct trial {
     struct trial_plan plan;
     struct entrant *entrants;
     size_t count;
-    int *entrant_of; /* by host, or UNKNOWN */
+    int *entrant_of;             /* by host, or UNKNOWN */
+    struct trial_faults *faults; /* by host */
 
     enum move move; /* whose replies are awaited */
     bool is_begun, reconnects;
@@ -64,6 +65,7 @@ struct trial *trial_new(struct staff *staff)
     struct trial *trial = xcalloc(1, sizeof(*trial));
     *trial = (struct trial){.staff = staff, .move = MOVE_NONE};
     trial->entrant_of = xcalloc(staff->host_count, sizeof(int));
+    trial->faults = xcalloc(staff->host_count, sizeof(*trial->faults));
     return trial;
 }
 
@@ -88,6 +90,7 @@ void trial_free(struct trial *trial)
 {
     forget_entrants(trial);
     free(trial->entrant_of);
+    free(trial->faults);
     free(trial);
 }
 
@@ -117,6 +120,11 @@ bool trial_reading(const struct trial *trial, int group, struct reading *reading
     const struct entrant *entrant = &trial->entrants[group];
     *reading = entrant->reading;
     return entrant->kind != FAULT_HOST;
+}
+
+struct trial_faults trial_faults(const struct trial *trial, int host)
+{
+    return trial->faults[host];
 }
 
 static void note_fault(struct trial *trial, struct entrant *entrant, const struct fault *fault,
@@ -369,6 +377,18 @@ static void give_orders(struct trial *trial, int64_t now)
             give_order(trial, entrant, now);
 }
 
+static void count_fault(struct trial *trial, const struct entrant *entrant)
+{
+    const struct host_list *hosts = &entrant->result.hosts;
+    int culprit = hosts->count == 1 ? hosts->indices[0] : entrant->reading.culprit;
+    if (!entrant->failed_at || entrant->kind == FAULT_HOST || culprit == NO_HOST)
+        return;
+    struct trial_faults *faults = &trial->faults[culprit];
+    faults->last = (struct trial_fault){entrant->reading.fault, trial->plan.stage};
+    if (!faults->count++)
+        faults->first = faults->last;
+}
+
 static void record_round(struct trial *trial)
 {
     struct record *record = trial->staff->team->fleet->record;
@@ -377,6 +397,7 @@ static void record_round(struct trial *trial)
                             .collective = trial->plan.collective,
                             .size = trial->plan.size->bytes};
     FOR_EACH_ENTRANT (trial) {
+        count_fault(trial, entrant);
         if (entrant->result.device != UNKNOWN)
             entrant->result.device += record->job->first_device;
         *APPEND(round->groups, round->group_count) = entrant->result;

@@ -18,6 +18,15 @@ struct trial_plan {
     struct trial_size *size;
 };
 
+/* The crashes and hangs that a host is known to have caused, in every round so far. */
+struct trial_faults {
+    int count;
+    struct trial_fault {
+        enum reading_fault fault;
+        const char *stage;
+    } first, last;
+};
+
 struct trial;
 
 NEVER_NULL struct trial *trial_new(struct staff *staff);
@@ -36,3 +45,5 @@ void trial_absorb(struct trial *trial, int host, const struct fault *fault, int6
 
 /* After the round, by the order of adding. False if a host of the group was lost. */
 bool trial_reading(const struct trial *trial, int group, struct reading *reading);
+
+struct trial_faults trial_faults(const struct trial *trial, int host);
