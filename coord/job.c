@@ -28,6 +28,7 @@ void job_init(struct job *job)
         .traffic = {.spread = 1},
         .matrix_scale = 1,
         .min_avg_busbw = -1,
+        .baseline_tolerance = 0.05,
         .check = {.tolerance = 0.1},
         .host_timeout = 8 * SECOND,
         .average = AVERAGE_AVG,
@@ -59,10 +60,22 @@ void job_free(struct job *job)
     free(job->tests_json_path);
     free(job->check.good_path);
     free(job->check.bad_path);
+    free(job->csv_path);
+    free(job->html_path);
+    free(job->prometheus_path);
+    free(job->baseline_path);
+    free(job->rendezvous.address);
+    free(job->rendezvous.source);
+    free(job->rendezvous.job_id);
     free(job->log_dir);
     free(job->debug_file);
     free(job->remarks);
     *job = (struct job){0};
+}
+
+bool job_is_endless(const struct job *job)
+{
+    return !job->duration && (!job->cycles || (job->step_factor <= 1 && !job->step_bytes));
 }
 
 unsigned job_colour(const struct job *job, size_t process)

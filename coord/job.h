@@ -59,6 +59,18 @@ struct job_check {
     char *good_path, *bad_path;
 };
 
+/* --rendezvous: every node of a scheduler's job runs this same command. */
+struct job_rendezvous {
+    char *address; /* node 0's, as job_host has it; NULL without --rendezvous */
+    int port;
+    int nodes, node_rank;
+    char *source; /* with `auto`, a phrase: the scheduler, and the variables that were read */
+    char *job_id; /* what tells this job from another, the same on every node; or NULL */
+};
+
+/* Whose table is printed: nccl-tests' or hccl_test's. */
+enum job_format { FORMAT_NCCL, FORMAT_HCCL };
+
 enum job_play { PLAY_BENCHMARK, PLAY_CENSUS, PLAY_CHECK };
 
 struct job {
@@ -66,7 +78,8 @@ struct job {
     char **command; /* NULL-ended, as typed */
 
     /* Where. Hosts that got no process are left out. */
-    bool local; /* one host, this one, through a private agent */
+    bool local;                       /* one host, this one, through a private agent */
+    struct job_rendezvous rendezvous; /* the hosts are then its nodes, in order of rank */
     struct job_host *hosts;
     size_t host_count;
     int *process_hosts; /* each process's index in hosts, in MPI rank order; NULL for every GPU */
@@ -80,14 +93,15 @@ struct job {
     json_t *env; /* the coordinator's NCCL_* variables, then -x; an empty value unsets */
 
     /* What. */
-    const char *backend; /* static: "auto", "nccl" or "cpu" */
+    const char *backend; /* static: "auto", "nccl", "hccl" or "cpu" */
     bool cpu_fallback;   /* auto may choose cpu, if the PCI bus has no accelerator */
     enum collective collectives[COLLECTIVE_COUNT];
     size_t collective_count;
     bool all_collectives; /* `all`: those that the rank count rules out are skipped, not refused */
     uint64_t min_bytes, max_bytes, step_bytes, step_factor; /* a factor above 1 wins */
     int cycles;                                             /* -N; 0 is for ever */
-    int type, op, root;                                     /* or JOB_ALL */
+    int64_t duration;   /* --duration, in nanoseconds, in place of cycles; 0 if not given */
+    int type, op, root; /* or JOB_ALL */
     struct method method;
     struct traffic traffic;
     double matrix_scale;  /* already applied to the matrix */
@@ -97,10 +111,12 @@ struct job {
     double min_busbw; /* --min-busbw; 0 if not given */
     struct job_peak peak;
     bool diagnose; /* false after --no-diagnose */
+    char *baseline_path;
+    double baseline_tolerance; /* a share: 0.05 */
 
     struct job_check check;
 
-    /* muster explain. */
+    /* muster explain, compare and report. */
     char **inputs; /* "-" is stdin */
     size_t input_count;
     int stated_ranks; /* --ranks, or 0; --collective is the one entry of `collectives` */
@@ -113,6 +129,7 @@ struct job {
     bool skip_unreachable;
 
     /* Output. */
+    enum job_format format;
     enum average average;
     bool parallel_init;   /* -p: always so here, and only reported */
     bool report_cputime;  /* -C */
@@ -123,8 +140,9 @@ struct job {
     bool dry_run;
     char *json_path;       /* --json; "-" is stdout */
     char *tests_json_path; /* -J */
-    char *log_dir;         /* --log-dir */
-    char *debug_file;      /* NCCL_DEBUG_FILE, which is then empty in env */
+    char *csv_path, *html_path, *prometheus_path;
+    char *log_dir;    /* --log-dir */
+    char *debug_file; /* NCCL_DEBUG_FILE, which is then empty in env */
 
     struct job_remark *remarks;
     size_t remark_count;
@@ -133,6 +151,9 @@ struct job {
 /* A job with every default, and no hosts or collectives. */
 void job_init(struct job *job);
 void job_free(struct job *job);
+
+/* Whether only a signal will end its first series of rows: -i 0 or -N 0, with no --duration. */
+bool job_is_endless(const struct job *job);
 
 /* The colour of a process under job->split. Processes of one colour form a group. */
 unsigned job_colour(const struct job *job, size_t process);

@@ -105,6 +105,7 @@ void record_free(struct record *record)
     free(record->error.message);
     free(record->error.hosts.indices);
     json_decref(record->error.log);
+    json_decref(record->document);
 }
 
 void record_add_row(struct record *record, const struct row *row)

@@ -79,6 +79,9 @@ struct origin {
     bool lacks_place[PLACE_COUNT];
 };
 
+struct soak;       /* coord/soak/soak.h */
+struct comparison; /* coord/compare/comparison.h */
+
 struct sweep {
     enum collective collective;
     int ranks, groups;  /* ranks in rank 0's group, whose sizes the rows show */
@@ -96,6 +99,7 @@ struct sweep {
     int64_t failed_checks; /* one for each rank, row and place that had any */
     int64_t init_bytes, buffer_bytes, collective_bytes; /* the most on any device */
     struct origin reading;
+    struct soak *soak; /* NULL unless the sizes were measured again and again */
 };
 
 struct host_list {
@@ -166,6 +170,9 @@ struct record {
     size_t finding_count;
     struct verdict verdict;
     struct record_error error;
+    struct comparison *comparison; /* with a baseline, or NULL */
+    json_t *document; /* the saved record that this was read from, or NULL. Texts that are marked
+                         static may then point into it. */
 };
 
 /* Starts as the plan: the job's hosts, their ranks where known, and the job's remarks. */

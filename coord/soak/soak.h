@@ -1,0 +1,51 @@
+/* What became of each size over a sweep that repeats: the summary of a burn-in. It covers every row
+ * that was measured, and its size depends on the job and not on how long that ran.
+ *
+ * A sample is one row's busbw at its slowest rank's time, the lesser of its two places. A time of
+ * day is 0 where a saved table printed none. */
+#pragma once
+
+#include "coord/record.h"
+
+/* Consecutive samples. A size has at most SOAK_SPANS, of equal length but for the last. */
+struct soak_span {
+    time_t began, ended;
+    int64_t samples;
+    double mean, least, most;
+};
+
+/* Consecutive samples well under the usual. */
+struct soak_dip {
+    time_t began, ended;
+    int64_t first, samples; /* first counts this size's samples, from 0 */
+    double busbw;           /* the lowest */
+};
+
+enum { SOAK_SPANS = 128, SOAK_DIPS = 64 };
+
+struct soak_size {
+    struct point point;
+    int64_t samples;
+    double median, low, high; /* low and high are the 5th and 95th percentiles */
+    double spread;            /* (high - low) / median */
+    double worst;
+    time_t worst_at;
+    double first, last, drift; /* typical of the first and last tenths; last / first - 1 */
+    struct soak_span *spans;
+    size_t span_count;
+    struct soak_dip *dips; /* the SOAK_DIPS deepest, in order of time */
+    size_t dip_count;
+    int64_t dips_seen;
+};
+
+struct soak {
+    struct soak_size *sizes; /* in the order in which they were first measured */
+    size_t size_count;
+};
+
+void soak_free(struct soak *soak);
+
+/* The record's "soak" key of a sweep, and back. soak_unpack gives NULL for NULL, or for nonsense.
+ */
+json_t *soak_pack(const struct soak *soak);
+struct soak *soak_unpack(const json_t *object);
