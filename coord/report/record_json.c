@@ -34,6 +34,11 @@ json_t *record_json_command(const struct job *job)
     return words;
 }
 
+const char *record_json_version(const struct record *record)
+{
+    return record->document ? message_text(record->document, "muster_version") : MUSTER_VERSION;
+}
+
 static json_t *pack_job(const struct job *job)
 {
     json_t *names = json_array();
