@@ -9,6 +9,7 @@ const struct datatype_info datatypes[TYPE_COUNT] = {
     [TYPE_HALF] = {"half", 2, true, 5, 10},      [TYPE_FLOAT] = {"float", 4, true, 8, 23},
     [TYPE_DOUBLE] = {"double", 8, true, 11, 52}, [TYPE_BFLOAT16] = {"bfloat16", 2, true, 8, 7},
     [TYPE_F8E4M3] = {"f8e4m3", 1, true, 4, 3},   [TYPE_F8E5M2] = {"f8e5m2", 1, true, 5, 2},
+    [TYPE_INT16] = {"int16", 2, true, 0, 0},     [TYPE_UINT16] = {"uint16", 2, false, 0, 0},
 };
 
 const char *const op_names[OP_NONE + 1] = {"sum", "prod", "max", "min", "avg", "mulsum", "none"};

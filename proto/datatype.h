@@ -18,8 +18,13 @@ enum datatype {
     TYPE_BFLOAT16,
     TYPE_F8E4M3,
     TYPE_F8E5M2,
+    TYPE_INT16, /* these two are HCCL's */
+    TYPE_UINT16,
     TYPE_COUNT
 };
+
+/* A bit for each of nccl-tests' types: what `-d all` means, unless the backend says otherwise. */
+enum { TYPES_USUAL = (1 << TYPE_INT16) - 1 };
 
 /* OP_NONE is for collectives that only move data; users cannot choose it. */
 enum op { OP_SUM, OP_PROD, OP_MAX, OP_MIN, OP_AVG, OP_MULSUM, OP_NONE };

@@ -53,7 +53,7 @@ void capacity_agree(struct roster *roster, struct fleet *fleet)
 {
     const struct job *job = fleet->job;
     bool all_types = job->type == JOB_ALL, all_ops = job->op == JOB_ALL, reduces = false;
-    uint32_t types = all_types ? (1U << TYPE_COUNT) - 1 : 1U << job->type;
+    uint32_t types = all_types ? TYPES_USUAL : 1U << job->type;
     uint32_t ops = all_ops ? (1U << OP_COUNT) - 1 : 1U << job->op;
     for (size_t i = 0; i < job->collective_count; i++)
         reduces |= collectives[job->collectives[i]].reduces;

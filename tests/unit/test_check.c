@@ -87,9 +87,10 @@ static void test_only_an_average_that_must_be_zero_is_not_telling(void **state)
 {
     (void)state;
     static const int last[TYPE_COUNT] = {
-        [TYPE_INT8] = 128, [TYPE_UINT8] = 255, [TYPE_F8E4M3] = 1023, [TYPE_F8E5M2] = 131071};
-    static const int ranks[] = {1,   2,    127,  128,    129,    255,
-                                256, 1023, 1024, 131071, 131072, LIMIT_RANKS};
+        [TYPE_INT8] = 128,      [TYPE_UINT8] = 255,   [TYPE_F8E4M3] = 1023,
+        [TYPE_F8E5M2] = 131071, [TYPE_INT16] = 32768, [TYPE_UINT16] = 65535};
+    static const int ranks[] = {1,    2,     127,   128,   129,   255,    256,    1023,
+                                1024, 32768, 32769, 65535, 65536, 131071, 131072, LIMIT_RANKS};
     for (enum datatype type = 0; type < TYPE_COUNT; type++)
         for (enum op op = 0; op <= OP_NONE; op++)
             for (size_t i = 0; i < ARRAY_LEN(ranks); i++)
@@ -104,7 +105,7 @@ static void test_only_an_average_that_must_be_zero_is_not_telling(void **state)
         for (enum op op = OP_MAX; op <= OP_MIN; op++) {
             struct reduction_term term = {reduction_identity(type, op), 0};
             uint64_t result = reduction_run(&span, (struct reduction_way){0}, &term, 1);
-            assert_for_span((result & 0x7f) == 0, span);
+            assert_for_span((result & (datatypes[type].size == 1 ? 0x7f : 0xffff)) == 0, span);
         }
     }
 }

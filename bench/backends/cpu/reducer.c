@@ -35,11 +35,12 @@
         }                                                                                          \
     }
 
-/* Sums and products wrap, so signed types use the unsigned loops. */
-#define WRAPPING(name, type)                                                                       \
+/* Sums and products wrap, so signed types use the unsigned loops. Left to C's promotion, a product
+ * of 16-bit values would overflow an int. */
+#define WRAPPING(name, type, wide)                                                                 \
     PAIRWISE(name##_sum, type, type, (type), (type), a + b)                                        \
-    PAIRWISE(name##_prod, type, type, (type), (type), (a * b))                                     \
-    SCALAR(name##_multiply, type, type, (type), (type), (type), (a * b))
+    PAIRWISE(name##_prod, type, wide, (wide), (type), (a * b))                                     \
+    SCALAR(name##_multiply, type, wide, (wide), (type), (type), (a * b))
 
 #define ORDERED(name, type, wide)                                                                  \
     PAIRWISE(name##_max, type, type, (type), (type), a > b ? a : b)                                \
@@ -92,11 +93,14 @@ static double reducer_double_decode(uint64_t bits)
     return value;
 }
 
-WRAPPING(uint8, uint8_t)
-WRAPPING(uint32, uint32_t)
-WRAPPING(uint64, uint64_t)
+WRAPPING(uint8, uint8_t, uint8_t)
+WRAPPING(uint16, uint16_t, uint32_t)
+WRAPPING(uint32, uint32_t, uint32_t)
+WRAPPING(uint64, uint64_t, uint64_t)
 ORDERED(int8, int8_t, int32_t) /* NOLINT(bugprone-signed-char-misuse): these are numbers */
 ORDERED(uint8, uint8_t, uint32_t)
+ORDERED(int16, int16_t, int32_t)
+ORDERED(uint16, uint16_t, uint32_t)
 ORDERED(int32, int32_t, int32_t)
 ORDERED(uint32, uint32_t, uint32_t)
 ORDERED(int64, int64_t, int64_t)
@@ -134,6 +138,8 @@ static const struct loops {
     [TYPE_BFLOAT16] = {FLOAT_LOOPS(bfloat16)},
     [TYPE_F8E4M3] = {FLOAT_LOOPS(e4m3)},
     [TYPE_F8E5M2] = {FLOAT_LOOPS(e5m2)},
+    [TYPE_INT16] = {INTEGER_LOOPS(int16, uint16)},
+    [TYPE_UINT16] = {INTEGER_LOOPS(uint16, uint16)},
 };
 
 struct reducer reducer_make(enum datatype type, enum op op, int ranks, uint64_t factor)

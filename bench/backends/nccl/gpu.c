@@ -81,7 +81,7 @@ static int gpu_identify(CUdevice handle, struct backend_device *device, struct e
 static void gpu_list_abilities(struct backend_device *device)
 {
     device->ops = BIT(OP_COUNT) - 1;
-    device->types = BIT(TYPE_COUNT) - 1;
+    device->types = TYPES_USUAL;
     bool old_gpu = device->capability < FP8_CAPABILITY, old_nccl = libnccl.version < LIBNCCL_FP8;
     if (old_gpu || old_nccl) {
         device->types &= ~(BIT(TYPE_F8E4M3) | BIT(TYPE_F8E5M2));
