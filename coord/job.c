@@ -78,6 +78,15 @@ bool job_is_endless(const struct job *job)
     return !job->duration && (!job->cycles || (job->step_factor <= 1 && !job->step_bytes));
 }
 
+bool job_has_table(const struct job *job)
+{
+    const char *paths[] = {job->json_path, job->csv_path, job->html_path, job->prometheus_path};
+    for (size_t i = 0; i < ARRAY_LEN(paths); i++)
+        if (paths[i] && strcmp(paths[i], "-") == 0)
+            return false;
+    return true;
+}
+
 unsigned job_colour(const struct job *job, size_t process)
 {
     switch (job->split.operator) {

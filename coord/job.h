@@ -138,10 +138,9 @@ struct job {
     bool traffic_summary; /* NCCL_TESTS_ALLTOALLV_PRINT_SUMMARY */
     int per_iter_skip;    /* -K */
     bool dry_run;
-    char *json_path;       /* --json; "-" is stdout */
-    char *tests_json_path; /* -J */
-    char *csv_path, *html_path, *prometheus_path;
-    char *log_dir;    /* --log-dir */
+    char *json_path, *csv_path, *html_path, *prometheus_path; /* one at most is "-", stdout */
+    char *tests_json_path;                                    /* -J */
+    char *log_dir;                                            /* --log-dir */
     char *debug_file; /* NCCL_DEBUG_FILE, which is then empty in env */
 
     struct job_remark *remarks;
@@ -154,6 +153,9 @@ void job_free(struct job *job);
 
 /* Whether only a signal will end its first series of rows: -i 0 or -N 0, with no --duration. */
 bool job_is_endless(const struct job *job);
+
+/* False if an output is "-", and so has stdout in the table's place. */
+bool job_has_table(const struct job *job);
 
 /* The colour of a process under job->split. Processes of one colour form a group. */
 unsigned job_colour(const struct job *job, size_t process);

@@ -1,26 +1,20 @@
 #include "coord/cli/check_options.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "coord/check/pairs.h"
 #include "coord/cli/word.h"
 #include "proto/limits.h"
-#include "proto/text.h"
 
 enum { TIMED_OPERATIONS = 10, LEAST_SIZE = 1024 };
 
-/* 0.1 could be meant as a tenth, and as a tenth of a percent would convict healthy hosts. */
 static int set_tolerance(const struct option_use *use, struct error *err)
 {
-    char *number =
-        xasprintf("%.*s", (int)strlen(use->value) - text_ends(use->value, "%"), use->value);
-    double percent;
-    bool is_valid = word_to_real(number, 90, &percent, err) == 0 && percent >= 1;
-    free(number);
-    if (!is_valid)
+    struct job *job = use->request->job;
+    double share;
+    if (word_to_share(use->value, &share, err) || share < 0.01 || share > 0.9)
         return error_set(err, "expected a percentage from 1 to 90, such as 10");
-    use->request->job->check.tolerance = percent / 100;
+    job->check.tolerance = job->baseline_tolerance = share;
     return 0;
 }
 
@@ -33,7 +27,7 @@ static int set_size(const struct option_use *use, struct error *err)
 }
 
 const struct option_row check_options[] = {
-    {"--tolerance", "PERCENT", "How far under its like a host may be (10)",
+    {"--tolerance", "PERCENT", "How far under its like a host may be (10), or under a baseline (5)",
      .handle = set_tolerance},
     {"--size", "SIZE", "The message size (each stage finds its own)", .handle = set_size},
     {"--all-pairs", NULL, "Measure every pair of hosts, and print the matrix", option_set_true,
@@ -51,22 +45,12 @@ const struct option_row check_options[] = {
     {0},
 };
 
-static bool is_same(const char *path, const char *other)
-{
-    return path && other && strcmp(path, other) == 0;
-}
-
 int check_options_settle(struct job *job, struct error *err)
 {
     const struct job_check *check = &job->check;
     job->play = PLAY_CHECK;
     job->method.iters = TIMED_OPERATIONS;
-    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !check->expect_gpus;
-    if (is_same(check->good_path, "-") || is_same(check->bad_path, "-"))
-        return error_set(err, "--good and --bad take the name of a file, such as /dev/stdout");
-    if (is_same(check->good_path, check->bad_path) || is_same(check->good_path, job->json_path) ||
-        is_same(check->bad_path, job->json_path))
-        return error_set(err, "--good, --bad and --json need different files");
+    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !check->expect_gpus && !job->baseline_path;
     if (check->expect_gpus && strcmp(job->backend, "cpu") == 0)
         return error_set(err, "--expect-gpus needs GPUs, which the cpu backend does not use");
     if (job->peak.kind == PEAK_NICS && job->host_count == 1)

@@ -7,6 +7,7 @@
 #include "coord/cli/command.h"
 #include "coord/cli/layout.h"
 #include "coord/cli/option.h"
+#include "coord/cli/outputs.h"
 #include "coord/cli/perf_options.h"
 #include "coord/cli/selection.h"
 #include "coord/cli/variables.h"
@@ -95,7 +96,7 @@ static int settle_judgement(struct job *job, struct error *err)
     if (job->peak.kind == PEAK_AUTO && !job->diagnose)
         return error_set(err, "--peak auto needs the hosts' facts, which --no-diagnose turns off: "
                               "drop that, or give the peak, as in --peak 8x200G");
-    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !job->min_busbw;
+    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !job->min_busbw && !job->baseline_path;
     return 0;
 }
 
@@ -107,8 +108,8 @@ static int parse_run(struct request *request, char *const *words, struct error *
         return -1;
     if (request->action != CLI_RUN)
         return 0;
-    if (job->json_path && job->tests_json_path && strcmp(job->json_path, job->tests_json_path) == 0)
-        return error_set(err, "--json and -J write different formats, and need different files");
+    if (job->duration && job->cycles > 1)
+        return error_set(err, "--duration and -N %d each say when to stop: give one", job->cycles);
     note_ignored(request);
     if (refuse_copies(request, err) || perf_options_settle(request, err) ||
         settle_judgement(job, err) || variables_settle(request, err) || layout_settle(request, err))
@@ -131,6 +132,17 @@ static int parse(struct request *request, char *const *words, struct error *err)
     return wants_help ? 0 : command->parse(request, words + 2, err);
 }
 
+/* What holds for a run and for every command. */
+static int settle_files(const struct request *request, struct error *err)
+{
+    if (request->action == CLI_HELP || request->action == CLI_VERSION)
+        return 0;
+    if (request->tolerance_given && !request->job->baseline_path && request->action != CLI_COMPARE)
+        return error_set(err,
+                         "--tolerance is the drop allowed from a baseline: add --baseline FILE");
+    return outputs_settle(request, err);
+}
+
 int cli_parse(int argc, char *const *argv, char *const *env, enum cli_action *action,
               struct job *job, struct error *err)
 {
@@ -138,10 +150,15 @@ int cli_parse(int argc, char *const *argv, char *const *env, enum cli_action *ac
     job->command = xcalloc(argc + 1, sizeof(*job->command));
     for (int i = 0; i < argc; i++)
         job->command[i] = xstrdup(argv[i]);
-    struct request request = {.job = job, .env = env, .action = CLI_RUN, .ignored = json_object()};
-    int result = parse(&request, job->command, err);
+    struct request request = {.job = job,
+                              .env = env,
+                              .action = CLI_RUN,
+                              .files_read = json_object(),
+                              .ignored = json_object()};
+    int result = parse(&request, job->command, err) ?: settle_files(&request, err);
     *action = request.action;
     hostlist_free(&request.listed);
+    json_decref(request.files_read);
     json_decref(request.ignored);
     if (result) {
         /* Most errors quote the user, or a file. */

@@ -5,12 +5,22 @@
 
 #include "coord/job.h"
 
-enum cli_action { CLI_RUN, CLI_HELP, CLI_VERSION, CLI_KEYGEN, CLI_HOSTS, CLI_CHECK, CLI_EXPLAIN };
+enum cli_action {
+    CLI_RUN,
+    CLI_HELP,
+    CLI_VERSION,
+    CLI_KEYGEN,
+    CLI_HOSTS,
+    CLI_CHECK,
+    CLI_EXPLAIN,
+    CLI_COMPARE,
+    CLI_REPORT
+};
 
 /* argv[0] may be a link named for an nccl-tests program. `env` is the coordinator's environment.
  * For CLI_KEYGEN the file is job->key_path. For CLI_HOSTS and CLI_CHECK the job has hosts, but no
- * processes or collectives; for CLI_EXPLAIN, inputs and no hosts. The caller frees the job, after a
- * failure too.
+ * processes or collectives; for CLI_EXPLAIN, CLI_COMPARE (old, then new) and CLI_REPORT, inputs and
+ * no hosts. The caller frees the job, after a failure too.
  */
 int cli_parse(int argc, char *const *argv, char *const *env, enum cli_action *action,
               struct job *job, struct error *err);

@@ -5,10 +5,8 @@
 
 #include "coord/cli/check_options.h"
 #include "coord/cli/layout.h"
-#include "coord/cli/selection.h"
+#include "coord/cli/saved_options.h"
 #include "coord/cli/variables.h"
-#include "coord/cli/word.h"
-#include "proto/limits.h"
 
 static int parse_keygen(struct request *request, char *const *words, struct error *err)
 {
@@ -58,41 +56,14 @@ static int parse_check(struct request *request, char *const *words, struct error
     return request->action == CLI_CHECK ? check_options_settle(request->job, err) : 0;
 }
 
-static int parse_explain(struct request *request, char *const *words, struct error *err)
+static int parse_saved(struct request *request, char *const *words, struct error *err)
 {
-    struct job *job = request->job;
     if (read_words(request, words, err))
         return -1;
-    if (request->action != CLI_EXPLAIN)
-        return 0;
-    if (!job->input_count)
-        *APPEND(job->inputs, job->input_count) = xstrdup("-");
-    for (size_t i = 0; i < job->input_count; i++)
-        if (!*job->inputs[i])
-            return error_set(err, "an empty word is not the name of a file");
-    return 0;
+    return request->action == request->command->action ? saved_options_settle(request, err) : 0;
 }
 
-static int set_collective(const struct option_use *use, struct error *err)
-{
-    struct job *job = use->request->job;
-    job->collective_count = 0;
-    if (selection_parse(job, use->value, err))
-        return -1;
-    return job->collective_count == 1 ? 0 : error_set(err, "expected one collective");
-}
-
-static int set_ranks(const struct option_use *use, struct error *err)
-{
-    return word_to_int(use->value, 1, LIMIT_RANKS, &use->request->job->stated_ranks, err);
-}
-
-static const struct option_row explain_options[] = {
-    {"--collective", "COLLECTIVE", "The collective, where the output does not say",
-     .handle = set_collective},
-    {"--ranks", "N", "The number of ranks, where the output does not say", .handle = set_ranks},
-    {0},
-};
+#define OUTPUTS "--json --csv --html --prometheus "
 
 const struct command commands[] = {
     {"hosts", NULL, "Show every host's GPUs, network and set-up, and what is wrong with them",
@@ -100,13 +71,19 @@ const struct command commands[] = {
      .borrowed = "-H --hostfile --local --port --key --net --wait --host-timeout --setup-timeout "
                  "--json --dry-run -h --machinefile -f -hosts -x --unset-env -genv"},
     {"check", NULL, "Find the bad hosts; with no hosts, judge this one", CLI_CHECK, parse_check,
-     .borrowed = "-H --hostfile --local --port --key --backend --net --wait --host-timeout "
-                 "--setup-timeout --peak --json --log-dir --dry-run -h --machinefile -f -hosts -x "
-                 "--unset-env -genv",
+     .borrowed = OUTPUTS
+     "-H --hostfile --local --port --key --backend --net --wait --host-timeout "
+     "--setup-timeout --peak --baseline --log-dir --dry-run -h --machinefile -f -hosts -x "
+     "--unset-env -genv",
      .options = check_options},
     {"explain", "[FILE...]", "Judge saved output of nccl-tests, or an NCCL log (standard input)",
-     CLI_EXPLAIN, parse_explain, .borrowed = "--peak --min-busbw --json -h",
-     .options = explain_options},
+     CLI_EXPLAIN, parse_saved, .borrowed = OUTPUTS "--peak --min-busbw --baseline --tolerance -h",
+     .options = saved_options},
+    {"compare", "OLD NEW", "Show what changed between two saved runs, and fail on a drop",
+     CLI_COMPARE, parse_saved, .borrowed = OUTPUTS "--tolerance -h", .options = saved_options},
+    {"report", "FILE...", "Print saved runs again, or write them in other formats", CLI_REPORT,
+     parse_saved, .borrowed = OUTPUTS "--format --peak --min-busbw --baseline --tolerance -h",
+     .options = saved_report_options},
     {"keygen", "FILE", "Write a new key for the agents and their coordinators", CLI_KEYGEN,
      .parse = parse_keygen},
     {0},

@@ -150,6 +150,7 @@ static int read_line(void *context, char *line, struct error *err)
 int hostfile_read(struct request *request, const char *path, struct hostlist *list,
                   struct error *err)
 {
+    request_protect(request, path, "the hostfile");
     struct reading reading = {request, list, json_object()};
     int result = lines_read(path, LIMIT_HOSTFILE_BYTES, read_line, &reading, err);
     json_decref(reading.environments);

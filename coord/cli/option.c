@@ -50,9 +50,12 @@ int option_set_size(const struct option_use *use, struct error *err)
 int option_set_seconds(const struct option_use *use, struct error *err)
 {
     double seconds;
-    if (word_to_real(use->value, LONGEST_SECONDS, &seconds, err) || seconds < use->row->min)
-        return error_set(err, "expected a number of seconds from %d to %d", use->row->min,
-                         LONGEST_SECONDS);
+    if (word_to_seconds(use->value, &seconds, err) || seconds < use->row->min ||
+        seconds > LONGEST_SECONDS)
+        return error_set(
+            err,
+            "expected a number of seconds from %d to %d, or a time such as 90m, 8h, 1h30m or 7d",
+            use->row->min, LONGEST_SECONDS);
     /* Zero has a meaning of its own, which a tiny time must not round to. */
     *(int64_t *)member(use) = MAX((int64_t)(seconds * (double)SECOND), seconds > 0);
     return 0;
@@ -135,13 +138,26 @@ static int refuse_in_command(const struct command *command, const char *name, st
     return refuse_with_guess(&guess, err);
 }
 
+/* Returns 0 if no command has an option of that name. */
+static int refuse_as_a_commands(const char *name, struct error *err)
+{
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    for (const struct command *command = commands; command->name; command++)
+        if (find(command->options, name, EXACT))
+            fprintf(out, "%s%s", ftell(out) ? ", " : "", command->name);
+    char *owners = text_end(&builder);
+    int result = *owners ? error_set(err, "%s is an option of muster %s alone", name, owners) : 0;
+    free(owners);
+    return result;
+}
+
 static int refuse_unknown(const struct request *request, enum option_side side, const char *name,
                           struct error *err)
 {
     char letter[] = {name[0], name[1], '\0'};
-    for (const struct command *command = commands; command->name; command++)
-        if (find(command->options, name, EXACT))
-            return error_set(err, "%s is an option of muster %s alone", name, command->name);
+    if (!find_in_run(OPTION_AFTER, name) && refuse_as_a_commands(name, err))
+        return -1;
     if (side == OPTION_COMMAND)
         return refuse_in_command(request->command, name, err);
     if (side == OPTION_AFTER && find(mpirun_options, name, ANY_DASHES))

@@ -65,6 +65,30 @@ static int set_min_busbw(const struct option_use *use, struct error *err)
     return peak_parse_busbw(use->value, &use->request->job->min_busbw, err);
 }
 
+static int set_duration(const struct option_use *use, struct error *err)
+{
+    if (option_set_seconds(use, err))
+        return -1;
+    return use->request->job->duration ? 0
+                                       : error_set(err, "expected more than 0 (-N 0 is for ever)");
+}
+
+static int set_tolerance(const struct option_use *use, struct error *err)
+{
+    use->request->tolerance_given = true;
+    return word_to_share(use->value, &use->request->job->baseline_tolerance, err);
+}
+
+static int set_format(const struct option_use *use, struct error *err)
+{
+    if (!word_is_among(use->value, "nccl hccl"))
+        return error_set(err, "expected nccl or hccl, whose table to print (--json, --csv, --html "
+                              "and --prometheus write the other formats)");
+    use->request->job->format = word_is_among(use->value, "hccl") ? FORMAT_HCCL : FORMAT_NCCL;
+    use->request->format_given = true;
+    return 0;
+}
+
 static int set_no_diagnose(const struct option_use *use, struct error *err)
 {
     (void)err;
@@ -104,13 +128,27 @@ const struct option_row own_options[] = {
      option_set_seconds, OPTION_SETS(host_timeout), .min = 1},
     {"--setup-timeout", "SECONDS", "Deadline for CUDA start-up, communicator set-up and teardown",
      option_set_seconds, OPTION_SETS(setup_timeout)},
+    {"--duration", "TIME", "Repeat the sweep for so long, as 90m, 8h or 7d, and sum it up",
+     set_duration, OPTION_SETS(duration)},
     {"--peak", "PEAK", "Grade the best busbw against 200 (GB/s), 8x200G (NICs x Gb/s) or auto",
      .handle = set_peak},
     {"--min-busbw", "GB/S", "Fail if the best busbw is under this", .handle = set_min_busbw},
+    {"--baseline", "FILE", "Compare with this saved run, and fail on a drop", option_set_path,
+     OPTION_SETS(baseline_path)},
+    {"--tolerance", "PERCENT", "The drop from a baseline that still passes (5)",
+     .handle = set_tolerance},
     {"--no-diagnose", NULL, "Read neither NCCL's log nor the hosts' facts and counters",
      .handle = set_no_diagnose},
+    {"--format", "nccl|hccl", "Print the table of nccl-tests, or of hccl_test (after NAME_test)",
+     .handle = set_format},
     {"--json", "FILE", "Write the record; - is stdout, and replaces the table", option_set_path,
      OPTION_SETS(json_path)},
+    {"--csv", "FILE", "Write each row as it is measured; - as for --json", option_set_path,
+     OPTION_SETS(csv_path)},
+    {"--html", "FILE", "Write a self-contained report; - as for --json", option_set_path,
+     OPTION_SETS(html_path)},
+    {"--prometheus", "FILE", "Write metrics for node_exporter; - as for --json", option_set_path,
+     OPTION_SETS(prometheus_path)},
     {"--log-dir", "DIR", "Save each rank's log here", option_set_path, OPTION_SETS(log_dir)},
     {"--dry-run", NULL, "Print the job and its placement, and contact no host", option_set_true,
      OPTION_SETS(dry_run)},

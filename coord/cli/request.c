@@ -21,6 +21,11 @@ const char *request_setting(const struct request *request, const char *name)
     return value && *value ? value : NULL;
 }
 
+void request_protect(const struct request *request, const char *path, const char *what)
+{
+    json_object_set_new_nocheck(request->files_read, path, json_string(what));
+}
+
 void request_remark(struct request *request, const char *id, bool is_warning, const char *format,
                     ...)
 {

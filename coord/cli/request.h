@@ -19,6 +19,9 @@ struct request {
     bool device_given; /* NCCL_TESTS_DEVICE */
     struct mapping mapping;
 
+    bool tolerance_given, format_given;
+    json_t *files_read; /* each path, and what it is: "the hostfile" */
+
     bool no_inherit;  /* -genvnone */
     size_t env_bytes; /* the names and values in job->env, once they are settled */
     json_t *ignored;  /* the options that only concern MPI, as the keys of an object */
@@ -28,6 +31,9 @@ struct request {
 const char *request_getenv(const struct request *request, const char *name);
 /* The same, but NULL for an empty one too. */
 const char *request_setting(const struct request *request, const char *name);
+
+/* So that no output replaces it. */
+void request_protect(const struct request *request, const char *path, const char *what);
 
 /* Each adds a remark to the job. `id` must be static. */
 #define request_note(request, id, ...) request_remark((request), (id), false, __VA_ARGS__)

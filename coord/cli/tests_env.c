@@ -80,6 +80,7 @@ static int set_matrix(struct request *request, const char *value, struct error *
         return 0;
     if (job->min_bytes != job->max_bytes)
         return error_set(err, "a matrix fixes the sizes, so -b and -e must be equal");
+    request_protect(request, value, "the matrix");
     return matrix_read(value, job->matrix_scale, &job->traffic, err);
 }
 

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,6 +62,50 @@ int word_to_size(const char *word, uint64_t *bytes, struct error *err)
     if (size > (double)LIMIT_MESSAGE_BYTES)
         return error_set(err, "the largest size is %lluG", LIMIT_MESSAGE_BYTES >> 30);
     *bytes = (uint64_t)size;
+    return 0;
+}
+
+int word_to_share(const char *word, double *share, struct error *err)
+{
+    char *end;
+    double percent = strtod(word, &end);
+    const char *sign = end + strspn(end, " ");
+    if (end == word || (*sign && strcmp(sign, "%") != 0) || !(percent >= 0 && percent < 100))
+        return error_set(err, "expected a percentage under 100, such as 5 or 5%%");
+    if (!*sign && percent > 0 && percent < 1)
+        return error_set(err, "this could be a share or a percentage: write %g%% or %g%%",
+                         percent * 100, percent);
+    *share = percent / 100;
+    return 0;
+}
+
+int word_to_seconds(const char *word, double *seconds, struct error *err)
+{
+    static const struct {
+        const char *names;
+        int seconds;
+    } units[] = {{"w week weeks", 7 * 86400},
+                 {"d day days", 86400},
+                 {"h hr hrs hour hours", 3600},
+                 {"m min mins minute minutes", 60},
+                 {"s sec secs second seconds", 1}};
+    if (word_to_real(word, DBL_MAX, seconds, err) == 0)
+        return 0;
+    *seconds = 0;
+    const char *rest = word;
+    for (size_t i = 0; i < ARRAY_LEN(units); i++) {
+        char digits[16], unit[16];
+        double count;
+        int length = 0;
+        if (sscanf(rest, " %15[0-9.] %15[a-zA-Z] %n", digits, unit, &length) == 2 &&
+            word_is_among(unit, units[i].names) &&
+            word_to_real(digits, DBL_MAX, &count, err) == 0) {
+            *seconds += count * units[i].seconds;
+            rest += length;
+        }
+    }
+    if (*rest || rest == word)
+        return error_set(err, "expected a time such as 45s, 90m, 8h, 1h30m or 7d");
     return 0;
 }
 

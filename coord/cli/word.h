@@ -13,6 +13,10 @@ int word_to_int(const char *word, int min, int max, int *value, struct error *er
 int word_to_real(const char *word, double max, double *value, struct error *err);
 /* Bytes, with nccl-tests' binary K, M or G. */
 int word_to_size(const char *word, uint64_t *bytes, struct error *err);
+/* 5 or 5% is 0.05. A bare 0.05 could be meant either way, and is refused. */
+int word_to_share(const char *word, double *share, struct error *err);
+/* Bare seconds, or 45s, 90m, 1h30m, 7d. */
+int word_to_seconds(const char *word, double *seconds, struct error *err);
 
 /* Whether the word is one of a list that spaces separate, in either case. */
 bool word_is_among(const char *word, const char *list);

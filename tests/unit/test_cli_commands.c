@@ -59,7 +59,7 @@ static void refuses_what_could_mislead(void **state)
         {"--min-busbw 100Gb/s", "gigabytes"},
         {"--min-busbw 90%", "gigabytes"},
         {"--peak auto --no-diagnose", "needs the hosts' facts"},
-        {"--ranks 8", "muster explain alone"},
+        {"--ranks 8", "muster explain, compare, report alone"},
         {"-G 1 -y 1", "null stream"},
         {"-z 1 -G 1", "-z 1"},
         {"-G 1 -z 2", "-z 2"},

@@ -1,0 +1,114 @@
+/* Two spellings can name one file, so files are told apart by inode, or by their folder's. */
+#include "coord/cli/outputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "coord/report/outfile.h"
+
+struct output {
+    const char *option, *path;
+    bool may_take_stdout;
+};
+
+static bool is_dash(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static bool is_one_inode(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static int stat_folder(const char *path, struct stat *folder)
+{
+    char *name = xasprintf("%.*s.", (int)(basename(path) - path), path);
+    int result = stat(name, folder);
+    free(name);
+    return result;
+}
+
+/* Of files that keep what is written: a device or a pipe has nothing to lose. */
+static bool is_one_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    if (stat(path, &a) == 0)
+        return S_ISREG(a.st_mode) && stat(other, &b) == 0 && is_one_inode(&a, &b);
+    return strcmp(path, other) == 0 ||
+           (strcmp(basename(path), basename(other)) == 0 && stat_folder(path, &a) == 0 &&
+            stat_folder(other, &b) == 0 && is_one_inode(&a, &b));
+}
+
+static bool takes_stdout(const struct output *output)
+{
+    return is_dash(output->path) || strcmp(output->path, "/dev/stdout") == 0;
+}
+
+static int check_pair(const struct output *a, const struct output *b, struct error *err)
+{
+    if (takes_stdout(a) && takes_stdout(b))
+        return error_set(err, "%s and %s cannot both go to standard output: give one a file",
+                         a->option, b->option);
+    /* stdout and stderr may well be one file, and are only ever added to. */
+    if (is_dash(a->path) || is_dash(b->path) || !is_one_file(a->path, b->path) ||
+        (strcmp(a->path, b->path) != 0 && outfile_stream(a->path) >= 0))
+        return 0;
+    return error_set(err, "%s and %s both name %.300s, and need different files", a->option,
+                     b->option, b->path);
+}
+
+static int check_input(const struct output *output, const char *what, const char *path,
+                       struct error *err)
+{
+    if (!path || !is_one_file(output->path, is_dash(path) ? "/dev/stdin" : path))
+        return 0;
+    return error_set(err, "%s %.300s would overwrite %s: give it another file", output->option,
+                     output->path, what);
+}
+
+static int check_inputs(const struct request *request, const struct output *output,
+                        struct error *err)
+{
+    const struct job *job = request->job;
+    for (size_t i = 0; i < job->input_count; i++)
+        if (check_input(output, "an input", job->inputs[i], err))
+            return -1;
+    const char *path;
+    json_t *what;
+    json_object_foreach (request->files_read, path, what)
+        if (check_input(output, json_string_value(what), path, err))
+            return -1;
+    char *user_key = xasprintf("%s/.config/muster/key", request_getenv(request, "HOME") ?: "");
+    bool clashes = check_input(output, "the baseline", job->baseline_path, err) ||
+                   check_input(output, "the key", job->key_path, err) ||
+                   check_input(output, "your key", user_key, err) ||
+                   check_input(output, "this host's key", "/etc/muster/key", err);
+    free(user_key);
+    return clashes ? -1 : 0;
+}
+
+int outputs_settle(const struct request *request, struct error *err)
+{
+    const struct job *job = request->job;
+    const struct output outputs[] = {
+        {"--good", job->check.good_path, false}, {"--bad", job->check.bad_path, false},
+        {"--json", job->json_path, true},        {"--csv", job->csv_path, true},
+        {"--html", job->html_path, true},        {"--prometheus", job->prometheus_path, true},
+        {"-J", job->tests_json_path, false},
+    };
+    for (const struct output *output = outputs; output < outputs + ARRAY_LEN(outputs); output++) {
+        if (!output->path)
+            continue;
+        if (is_dash(output->path) && !output->may_take_stdout)
+            return error_set(err, "%s takes the name of a file, such as /dev/stdout",
+                             output->option);
+        if (!is_dash(output->path) && check_inputs(request, output, err))
+            return -1;
+        for (const struct output *earlier = outputs; earlier < output; earlier++)
+            if (earlier->path && check_pair(earlier, output, err))
+                return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,7 @@
+/* The files that a command writes, held against each other and against those that it reads. */
+#pragma once
+
+#include "coord/cli/request.h"
+
+/* Once every input is known: refuses outputs that would lose a file or mix on a stream. */
+int outputs_settle(const struct request *request, struct error *err);
