@@ -1,6 +1,6 @@
 #!/bin/sh
 # What the unit does as root for an agent that may not do it itself.
-# Usage: prepare [key] [devices]
+# Usage: prepare [key] [devices] [identity]
 
 # Lets the agent's group read a key that was copied in as root. What others may do stays as it is,
 # so that the agent still refuses a key that was exposed. It also reports a missing one.
@@ -19,9 +19,26 @@ make_devices() {
         timeout 20 xargs nvidia-modprobe
 }
 
+# Only root can read serial numbers. The copies are in a folder of root's, where the agent cannot
+# plant a link. An adapter's is named by its GUID, so that it cannot pass for another card's.
+copy_identity() (
+    umask 027
+    copies=/run/muster-identity
+    install -d -m 2750 -g muster "$copies" || exit
+    for name in product_serial product_uuid board_serial; do
+        [ ! -e "/sys/class/dmi/id/$name" ] || cat "/sys/class/dmi/id/$name" >"$copies/$name"
+    done
+    for adapter in /sys/class/infiniband/*; do
+        [ -e "$adapter/device/vpd" ] || continue
+        timeout 10 head -c 1024 "$adapter/device/vpd" >"$copies/vpd-$(cat "$adapter/node_guid")" &
+    done
+    wait
+)
+
 for job; do
     case $job in
     key) share_key ;;
     devices) make_devices ;;
+    identity) copy_identity ;;
     esac
 done

@@ -20,9 +20,9 @@ static void *library;
 static const struct fact {
     const char *key, *call;
 } texts[] = {
-    {"name", "nvmlDeviceGetName"},
-    {"uuid", "nvmlDeviceGetUUID"},
-    {"serial", "nvmlDeviceGetSerial"},
+    {"name", "nvmlDeviceGetName"},          {"uuid", "nvmlDeviceGetUUID"},
+    {"serial", "nvmlDeviceGetSerial"},      {"part", "nvmlDeviceGetBoardPartNumber"},
+    {"vbios", "nvmlDeviceGetVbiosVersion"},
 };
 
 /* NVML's plain maxima are those of the GPU and its slot together, and hold in a virtual machine. */

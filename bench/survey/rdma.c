@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/survey/identity.h"
 #include "bench/survey/pci.h"
 #include "proto/message.h"
 #include "proto/text.h"
@@ -150,6 +151,9 @@ static void rdma_add_port(const struct rdma_port *port, void *context)
     sysfs_set_text(facts, "layer", sysfs_read(port->folder, "link_layer").text);
     sysfs_set_text(facts, "guid", sysfs_read(port->device, "node_guid").text);
     sysfs_set_text(facts, "firmware", sysfs_read(port->device, "fw_ver").text);
+    sysfs_set_text(facts, "board_id", sysfs_read(port->device, "board_id").text);
+    if (strcmp(message_text(facts, "guid"), NO_GUID) != 0)
+        identity_add_adapter(inventory->root, message_text(facts, "guid"), facts);
     sysfs_set_text(facts, "netdev", rdma_netdev(port).text);
     rdma_read_pci(inventory, port, facts);
     json_object_set_new(facts, "gids",

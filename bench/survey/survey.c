@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
+#include "bench/survey/identity.h"
 #include "bench/survey/netdev.h"
 #include "bench/survey/nvml.h"
 #include "bench/survey/pci.h"
@@ -103,6 +104,7 @@ json_t *survey_host(const char *root)
 {
     struct sysfs_path sys = sysfs_path("%s/sys", root), proc = sysfs_path("%s/proc", root);
     json_t *facts = base_or_exit(json_object()), *on_bus = pci_find_gpus(sys.text);
+    identity_add_host(root, facts);
     sysfs_set_text(facts, "driver", sysfs_read(sys.text, "module/nvidia/version").text);
     if (!nvml_survey(facts) && !json_array_size(on_bus))
         json_object_del(facts, "nvml_error");

@@ -2,13 +2,15 @@
  * agent. Nothing here needs privileges or starts CUDA, and what cannot be read is left out: an
  * absent key means "unknown", never "fine". The keys are part of the record and the wire.
  *
+ *   system       the machine, by its firmware: {vendor, product, serial, uuid, bios (its version)}
+ *   board        its main board: {vendor, product, serial}; identity.h says who can read serials
  *   driver       "550.54.15"
  *   cuda         12040, the newest CUDA that the driver runs
  *   nvml_error   why NVML gave nothing, on a host that has NVML or an NVIDIA GPU
  *   nccl         {version: 22809, cuda: 13000 (what it was built for), path}, or {error};
  *                see survey_add_nccl
  *   gpus         those that NVML has, whatever CUDA_VISIBLE_DEVICES says:
- *     name, uuid ("GPU-..."), serial, bus ("0000:1a:00.0")
+ *     name, uuid ("GPU-..."), serial, part (number), vbios, bus ("0000:1a:00.0")
  *     processes    how many compute on it
  *     pcie         a link, as below
  *     nvlinks, nvlinks_up
@@ -18,6 +20,7 @@
  *   dead_gpus    those of them that no longer answer on the bus; the rest may only be hidden
  *   rdma         a port each, in order of name; [] if there is none:
  *     name ("mlx5_0"), port (1), guid, firmware, netdev, bus, model ("15b3:1021"), pcie
+ *     board_id ("MT_0000000838", the PSID), serial, part (number): those of its card
  *     state        "active", "down", "init" or "armed"
  *     gbps         its rate, a number; meaningless unless it is active
  *     layer        "InfiniBand", "Ethernet" (RoCE or iWARP) or "EFA"
