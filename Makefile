@@ -9,7 +9,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes 
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
 ALL_CPPFLAGS = -I. -D_GNU_SOURCE $(CPPFLAGS)
-ALL_CFLAGS = -std=gnu11 -pthread -fPIC $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+# Ranks work out message lengths for themselves. Where a processor fuses a product into a sum, as
+# arm64 does, it would round otherwise than its peers, and hang them.
+ALL_CFLAGS = -std=gnu11 -pthread -fPIC -ffp-contract=off $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 
 JSON_LIBS ?= -ljansson
 NET_LIBS ?= -luv -lssl -lcrypto
@@ -53,7 +55,7 @@ $(PROGRAMS):
 include $(wildcard tests/*/build.mk deploy/build.mk)
 
 # These three start from a fresh machine. They call make again, since what it finds depends on the
-# packages. Tests are built in parallel and run one suite at a time.
+# packages.
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 demo:
@@ -64,8 +66,8 @@ demo:
 test:
 	@scripts/packages.sh build test dist $(if $(SANITIZE),sanitize)
 	@$(MAKE) -s $(AGAIN) all standins $(UNIT_TESTS) $(SIM_TESTS)
-	@$(if $(SANITIZE),scripts/sanitized.sh) $(MAKE) -s --no-print-directory -j1 \
-		test-unit test-sim test-e2e
+	@$(if $(SANITIZE),scripts/sanitized.sh) $(MAKE) -s $(AGAIN) test-unit $(SIM_TESTS:=.passed)
+	@$(if $(SANITIZE),scripts/sanitized.sh) $(MAKE) -s $(AGAIN) test-e2e
 	$(if $(HAVE_NCCL),,@echo "*** NO CUDA TOOLKIT: THE NCCL BACKEND WAS NEITHER BUILT NOR TESTED ***")
 
 lint:

@@ -28,10 +28,12 @@ echo "== clang-format"
 sources -name '*.[ch]' -o -name '*.cu' | xargs clang-format --dry-run --Werror ||
     failed+=(clang-format)
 echo "== shellcheck"
-sources -name '*.sh' -o -name '*.bash' -o -perm -u+x ! -name '*.*' | xargs shellcheck -x ||
-    failed+=(shellcheck)
+sources -name '*.sh' -o -name '*.bash' -o -name '*.sbatch' -o -perm -u+x ! -name '*.*' |
+    xargs shellcheck -x || failed+=(shellcheck)
 echo "== flake8"
 sources -name '*.py' | xargs -r flake8 || failed+=(flake8)
+echo "== yamllint"
+sources -name '*.yaml' -o -name '*.yml' | xargs -r yamllint --strict || failed+=(yamllint)
 echo "== clang-tidy"
 tidy_sources "$@" | xargs -P "${JOBS:-1}" -I {} clang-tidy --quiet {} -- "$@" 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d' || failed+=(clang-tidy)

@@ -9,6 +9,11 @@ $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/lib/libunit
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ -lcmocka $(NET_LIBS) $(JSON_LIBS) $(SYSTEM_LIBS) -o $@
 
+# Never made, so it always runs. Several may run at once, so each speaks only when it has ended.
+# EMULATOR starts a program that was built for another machine.
+$(BUILD)/%.passed: $(BUILD)/%
+	@$(EMULATOR) $< >$<.log 2>&1 || { cat $<.log; echo "FAILED: $<"; exit 1; }
+	@echo "$<:" $$(sed -nE 's/^\[  (PASSED|SKIPPED) +\] ([0-9]+) test.*/\2 \L\1/p' $<.log)
+
 .PHONY: test-unit
-test-unit: $(UNIT_TESTS)
-	@set -e; for test in $^; do echo "== $$test"; $$test; done
+test-unit: $(UNIT_TESTS:=.passed)
