@@ -15,6 +15,8 @@
 #include "proto/limits.h"
 #include "proto/method.h"
 
+#define BIT(n) (1U << (n))
+
 struct backend_library {
     int devices;         /* how many this process sees; 0 for a backend that has none to count */
     int version;         /* as the library codes it, 22809 for NCCL 2.28.9; 0 where there is none */
@@ -32,14 +34,29 @@ struct backend_setup {
     const struct method *method;
 };
 
+/* What a device cannot run: any of these collectives with one of these types and ops. */
+struct backend_gap {
+    uint32_t collectives, types, ops; /* what moves data has OP_NONE */
+    const char *why;                  /* static */
+};
+
+enum { BACKEND_MOST_GAPS = 16 };
+
 struct backend_device {
     char name[256], uuid[48], bus_id[16]; /* "NVIDIA H100", "GPU-...", "0000:18:00" */
     int capability;                       /* 90 for sm_90; 0 where there is none */
     uint64_t total_bytes, free_bytes;     /* this worker's share, where workers share memory */
-    uint32_t types, ops;                  /* a bit for each enum datatype and enum op that works */
-    char lacking[256];                    /* what the other types and ops would need */
-    uint32_t native;      /* a bit for each enum collective that `collective` runs */
-    char host_check[256]; /* empty if `check` works; else why checks go through upload, download */
+    uint32_t types, ops; /* a bit for each enum datatype and enum op that works, but for gaps */
+    char lacking[256];   /* what the other types and ops would need */
+    uint32_t own_types;  /* those that `-d all` takes besides TYPES_USUAL */
+    struct backend_gap gaps[BACKEND_MOST_GAPS];
+    size_t gap_count;
+
+    /* A bit for each enum collective. */
+    uint32_t native;                        /* `collective` runs it; the others become exchanges */
+    uint32_t only_in_place, never_in_place; /* its one form serves for both halves of a row */
+
+    char host_check[256]; /* why `check` does not work on this device, or empty */
 };
 
 struct backend_id {
@@ -83,14 +100,15 @@ struct backend {
                 struct error *err);
 
     /* Memory comes zeroed and resident. Upload and download are ordered after queued work and have
-     * finished on return; a backend whose host_check is always empty may leave them NULL. */
+     * finished on return; a backend whose `check` always works may leave them NULL. */
     int (*allocate)(size_t bytes, void **memory, struct error *err);
     int (*release)(void *memory, struct error *err);
     int (*memory_used)(int64_t *bytes, struct error *err); /* only differences mean anything */
     int (*upload)(void *to, const void *from_host, size_t bytes, struct error *err);
     int (*download)(void *to_host, const void *from, size_t bytes, struct error *err);
 
-    /* Queues a check action. take_wrong waits, and returns and clears the sum of the counts. */
+    /* Queues a check action. take_wrong waits, and returns and clears the sum of the counts.
+     * Where they are NULL or host_check is set, checks go through upload and download. */
     int (*check)(enum check_action action, const struct check_span *span, void *data,
                  struct error *err);
     int (*take_wrong)(uint64_t *wrong, struct error *err);
@@ -102,11 +120,13 @@ struct backend {
     /* Also undoes the registrations, so memory is released after it. */
     int (*disconnect)(struct error *err);
 
-    /* Comes before calls with OP_MULSUM on this type, so that making the op is not timed. */
+    /* Comes before calls with OP_MULSUM on this type, so that making the op is not timed. NULL
+     * where there is no such op. */
     int (*set_factor)(enum datatype type, uint64_t factor, struct error *err);
 
     /* These queue. The transfers of one exchange proceed together. What comes between group_start
-     * and group_end may be fused, and is queued by group_end. */
+     * and group_end may be fused, and is queued by group_end; they are NULL where open refuses -m.
+     * An alltoallv is one exchange on every rank, even on one with no transfers. */
     int (*collective)(enum collective collective, const struct call *call, struct error *err);
     int (*exchange)(const struct call *call, const struct transfer *transfers, size_t count,
                     struct error *err);
@@ -130,4 +150,5 @@ struct backend {
 };
 
 extern const struct backend backend_cpu;
+extern const struct backend backend_hccl;
 extern const struct backend backend_nccl; /* only where HAVE_NCCL is defined */

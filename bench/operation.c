@@ -98,14 +98,17 @@ int operation_init(struct operation *operation, struct rank *rank, const struct 
 {
     const struct collective_info *info = &collectives[rank->collective];
     *operation = (struct operation){.rank = rank, .point = *point, .place = place};
-    operation->is_native = rank->device.native >> rank->collective & 1;
+    operation->is_native = rank->device.native & BIT(rank->collective);
+    bool in_place = place == IN_PLACE ? !(rank->device.never_in_place & BIT(rank->collective))
+                                      : rank->device.only_in_place & BIT(rank->collective);
+    operation->is_in_place = in_place;
 
     size_t skew = (size_t)rank->method.unalign * datatypes[point->type].size;
-    char *send = (place == IN_PLACE ? rank->recv : rank->send) + skew, *recv = rank->recv + skew;
+    char *send = (in_place ? rank->recv : rank->send) + skew, *recv = rank->recv + skew;
     /* In place, the smaller buffer is this rank's share of the larger. */
-    if (place == IN_PLACE && info->receives_shares && !info->sends_shares)
+    if (in_place && info->receives_shares && !info->sends_shares)
         send += rank->number * share_bytes(operation);
-    if (place == IN_PLACE && info->sends_shares && !info->receives_shares)
+    if (in_place && info->sends_shares && !info->receives_shares)
         recv += rank->number * share_bytes(operation);
     enum op op = info->reduces ? point->op : OP_NONE;
     operation->call = (struct call){send, recv, point->count, point->type, op, point->root};

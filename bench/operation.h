@@ -8,7 +8,8 @@
 struct operation {
     struct rank *rank;
     struct point point;
-    enum place place;
+    enum place place; /* the half of the row that it fills */
+    bool is_in_place; /* as that says, unless the library has only the other form */
     struct call call; /* at the start of the buffers */
     /* Successive operations move along the buffers, so that none finds its data in a cache. */
     uint64_t shift;

@@ -62,9 +62,9 @@ static int obey_load(struct worker *worker, json_t *order, json_t *reply, struct
 {
     const struct backend_library *library = &worker->library;
     beacon_show(worker->rank.beacon, STEP_LOAD);
-    worker->rank.backend =
-        choice_load(message_text(order, "backend"),
-                    json_is_true(json_object_get(order, "cpu_fallback")), &worker->library, err);
+    worker->rank.backend = choice_load(message_text(order, "backend"),
+                                       json_is_true(json_object_get(order, "cpu_fallback")),
+                                       system_root(), &worker->library, err);
     if (!worker->rank.backend)
         return -1;
     put_text(reply, "backend", worker->rank.backend->name);
@@ -76,6 +76,25 @@ static int obey_load(struct worker *worker, json_t *order, json_t *reply, struct
     put_int(reply, "driver_version", library->driver_version);
     put_int(reply, "ranks_per_id", library->ranks_per_id);
     return 0;
+}
+
+/* Most backends have none of these, and a coordinator parses a reply for every rank. */
+static void put_peculiarities(json_t *reply, const struct backend_device *device)
+{
+    if (device->own_types)
+        put_int(reply, "own_types", device->own_types);
+    if (device->only_in_place)
+        put_int(reply, "only_in_place", device->only_in_place);
+    if (device->never_in_place)
+        put_int(reply, "never_in_place", device->never_in_place);
+    if (device->gap_count)
+        json_object_set_new(reply, "gaps", json_array());
+    for (const struct backend_gap *gap = device->gaps; gap < device->gaps + device->gap_count;
+         gap++)
+        json_array_append_new(
+            json_object_get(reply, "gaps"),
+            json_pack("{s:I, s:I, s:I, s:s}", "collectives", (json_int_t)gap->collectives, "types",
+                      (json_int_t)gap->types, "ops", (json_int_t)gap->ops, "why", gap->why));
 }
 
 static int obey_open(struct worker *worker, json_t *order, json_t *reply, struct error *err)
@@ -105,6 +124,7 @@ static int obey_open(struct worker *worker, json_t *order, json_t *reply, struct
     put_int(reply, "types", device->types);
     put_int(reply, "ops", device->ops);
     put_int(reply, "native", device->native);
+    put_peculiarities(reply, device);
     return 0;
 }
 
@@ -191,7 +211,8 @@ static int read_point(const struct rank *rank, const json_t *object, struct poin
     uint64_t count = message_int(object, "count"), size = message_int(object, "size");
     /* alltoallv's size is checked against its pattern, once that is worked out. */
     uint64_t shares = info->sends_shares || info->receives_shares ? rank->ranks : 1;
-    if (type < 0 || op < 0 || (info->reduces && op == OP_NONE) || size > rank->bytes ||
+    if (type < 0 || op < 0 || (info->reduces && op == OP_NONE) ||
+        (info->reduces && op == OP_MULSUM && !rank->backend->set_factor) || size > rank->bytes ||
         (info->rooted && (root < 0 || root >= rank->ranks)) || count > rank->bytes ||
         (rank->collective != ALLTOALLV && count * shares * datatypes[type].size != size))
         return error_set(err, "malformed point");

@@ -12,6 +12,11 @@ struct walk {
     uint64_t wrong; /* counted on the host */
 };
 
+static bool is_checked_on_host(const struct rank *rank)
+{
+    return !rank->backend->check || rank->device.host_check[0];
+}
+
 /* For a device that cannot run the check itself. */
 static int through_host(struct walk *walk, struct check_span span, char *data, struct error *err)
 {
@@ -23,6 +28,7 @@ static int through_host(struct walk *walk, struct check_span span, char *data, s
     while (left && !result) {
         span.count = MIN(left, STAGING_BYTES / element);
         size_t bytes = span.count * element;
+        beacon_show(rank->beacon, STEP_CHECK);
         if (walk->action == CHECK_VERIFY)
             result = rank->backend->download(staging, data, bytes, err);
         if (!result)
@@ -46,7 +52,7 @@ static int visit(struct walk *walk, const void *data, int source, uint64_t first
     struct check_span span = {walk->seed, first, count, call->type, call->op, rank->ranks, source};
     if (!count)
         return 0;
-    if (rank->device.host_check[0])
+    if (is_checked_on_host(rank))
         return through_host(walk, span, (char *)data, err);
     return rank->backend->check(walk->action, &span, (void *)data, err);
 }
@@ -107,7 +113,7 @@ static int visit_received(struct walk *walk, struct error *err)
 bool payload_is_checkable(const struct operation *operation)
 {
     const struct rank *rank = operation->rank;
-    if (operation->place == IN_PLACE && collectives[rank->collective].unchecked_in_place)
+    if (operation->is_in_place && collectives[rank->collective].unchecked_in_place)
         return false;
     return check_is_telling(operation->call.type, operation->call.op, rank->ranks);
 }
@@ -131,5 +137,5 @@ int payload_verify(const struct operation *operation, uint64_t seed, uint64_t *w
     if (visit_received(&walk, err))
         return -1;
     *wrong = walk.wrong;
-    return rank->device.host_check[0] ? 0 : rank->backend->take_wrong(wrong, err);
+    return is_checked_on_host(rank) ? 0 : rank->backend->take_wrong(wrong, err);
 }

@@ -4,14 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/backends/nccl/affinity.h"
+#include "bench/affinity.h"
 
 enum {
     RANKS_PER_ID = 128, /* how many ranks one id's listener takes in, one after another */
     FP8_CAPABILITY = 90,
 };
-
-#define BIT(n) (1U << (n))
 
 struct gpu gpu;
 
@@ -95,15 +93,6 @@ static void gpu_list_abilities(struct backend_device *device)
         device->native |= BIT(ALLTOALL) | BIT(GATHER) | BIT(SCATTER);
 }
 
-/* Every worker of the host may be near the same CPUs, and each polls: a set too small for them
- * would cost more than the distance does. */
-static void gpu_bind(const struct backend_device *device, int host_ranks)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/sys/bus/pci/devices/%s.0/local_cpulist", device->bus_id);
-    affinity_narrow(path, host_ranks + 1);
-}
-
 /* NCCL takes its device from the current context, and expects the primary one. */
 static int gpu_start(CUdevice handle, struct backend_device *device, struct error *err)
 {
@@ -136,7 +125,7 @@ int gpu_open(const struct backend_setup *setup, struct backend_device *device, s
     gpu_list_abilities(device);
     /* Before the context, whose threads and host memory stay where they are made. */
     if (setup->bind)
-        gpu_bind(device, setup->host_ranks);
+        affinity_keep_near(device->bus_id, setup->host_ranks);
     if (gpu_start(handle, device, err))
         return error_wrap(err, "cannot use GPU %d (%s)", setup->device, device->bus_id);
     return 0;

@@ -1,4 +1,4 @@
-/* Keeps a worker, and the host memory that it touches, on its GPU's side of the machine. */
+/* Keeps a worker, and the host memory that it touches, on its device's side of the machine. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,3 +7,6 @@
  * sysfs's form ("0-15,32-47"), within those that it may use already. Changes nothing, and returns
  * false, if the file says nothing usable or fewer than `fewest` CPUs would be left. */
 bool affinity_narrow(const char *cpulist_path, int fewest);
+
+/* The same, for the CPUs near a PCI device such as "0000:18:00". */
+void affinity_keep_near(const char *bus_id, int host_ranks);

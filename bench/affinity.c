@@ -1,6 +1,6 @@
 /* The whole set near the GPU is kept, never one core: NCCL confines its proxy threads to the
  * caller's set, and they would take turns with a worker that polls. */
-#include "bench/backends/nccl/affinity.h"
+#include "bench/affinity.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -50,4 +50,13 @@ bool affinity_narrow(const char *cpulist_path, int fewest)
     CPU_AND_S(sizeof near, near.sets, near.sets, allowed.sets);
     return CPU_COUNT_S(sizeof near, near.sets) >= fewest &&
            sched_setaffinity(0, sizeof near, near.sets) == 0;
+}
+
+/* Every worker of the host may be near the same CPUs, and each polls: a set too small for them
+ * would cost more than the distance does. */
+void affinity_keep_near(const char *bus_id, int host_ranks)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/sys/bus/pci/devices/%s.0/local_cpulist", bus_id);
+    affinity_narrow(path, host_ranks + 1);
 }

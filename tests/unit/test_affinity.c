@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "bench/backends/nccl/affinity.h"
+#include "bench/affinity.h"
 
 static cpu_set_t original;
 static int lowest, highest;
