@@ -64,7 +64,7 @@ struct job_rendezvous {
     char *address; /* node 0's, as job_host has it; NULL without --rendezvous */
     int port;
     int nodes, node_rank;
-    char *source; /* with `auto`, a phrase: the scheduler, and the variables that were read */
+    char *source; /* the scheduler, and the variables that were read; NULL if all was typed */
     char *job_id; /* what tells this job from another, the same on every node; or NULL */
 };
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "coord/cli/hostfile.h"
+#include "coord/cli/nodes.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -170,6 +171,11 @@ static int read_any(struct request *request, struct hostlist *list, struct error
 int allocation_find(struct request *request, struct hostlist *list, struct error *err)
 {
     static const struct hostlist_traits bare = {.slots = HOSTLIST_UNSTATED};
+    if (request->has_rendezvous)
+        return nodes_settle(request, list, err);
+    if (request->nodes || request->node_rank_given)
+        return error_set(err, "--nodes and --node-rank go with --rendezvous HOST[:PORT]; for "
+                              "standing agents, name the hosts with -H");
     if (read_any(request, list, err))
         return -1;
     if (list->count)

@@ -58,7 +58,7 @@ static int refuse_copies(const struct request *request, struct error *err)
     /* The first that is set is the nearest launcher's: mpirun starts its daemons with srun. */
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
                                         "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < ARRAY_LEN(sizes); i++) {
+    for (size_t i = 0; i < ARRAY_LEN(sizes) && !request->has_rendezvous; i++) {
         const char *size = request_setting(request, sizes[i]);
         int64_t copies;
         if (!size)
@@ -67,11 +67,12 @@ static int refuse_copies(const struct request *request, struct error *err)
         if (!text_to_int(size, 2, INT64_MAX, &copies) ||
             (text_starts(sizes[i], "SLURM") && request_setting(request, "SLURM_PTY_PORT")))
             return 0;
-        return error_set(err,
-                         "started as one of %s copies by mpirun or srun (%s), which would "
-                         "each measure alone: run muster once, in place of the launcher, as "
-                         "in `muster -H HOSTS %s`",
-                         size, sizes[i], collectives[request->job->collectives[0]].name);
+        return error_set(
+            err,
+            "started as one of %s copies by mpirun or srun (%s), which would "
+            "each measure alone: run muster once, in place of the launcher, as "
+            "in `muster -H HOSTS %s`; or start one copy a node, with --rendezvous auto",
+            size, sizes[i], collectives[request->job->collectives[0]].name);
     }
     return 0;
 }

@@ -63,19 +63,16 @@ static int parse_saved(struct request *request, char *const *words, struct error
     return request->action == request->command->action ? saved_options_settle(request, err) : 0;
 }
 
+#define HOSTS                                                                                      \
+    "-H --hostfile --local --rendezvous --nodes --node-rank --port --key --net --wait "            \
+    "--host-timeout --setup-timeout --dry-run -h --machinefile -f -hosts -x --unset-env -genv "
 #define OUTPUTS "--json --csv --html --prometheus "
 
 const struct command commands[] = {
     {"hosts", NULL, "Show every host's GPUs, network and set-up, and what is wrong with them",
-     CLI_HOSTS, parse_hosts,
-     .borrowed = "-H --hostfile --local --port --key --net --wait --host-timeout --setup-timeout "
-                 "--json --dry-run -h --machinefile -f -hosts -x --unset-env -genv"},
+     CLI_HOSTS, parse_hosts, .borrowed = HOSTS "--json"},
     {"check", NULL, "Find the bad hosts; with no hosts, judge this one", CLI_CHECK, parse_check,
-     .borrowed = OUTPUTS
-     "-H --hostfile --local --port --key --backend --net --wait --host-timeout "
-     "--setup-timeout --peak --baseline --log-dir --dry-run -h --machinefile -f -hosts -x "
-     "--unset-env -genv",
-     .options = check_options},
+     .borrowed = HOSTS OUTPUTS "--backend --peak --baseline --log-dir", .options = check_options},
     {"explain", "[FILE...]", "Judge saved output of nccl-tests, or an NCCL log (standard input)",
      CLI_EXPLAIN, parse_saved, .borrowed = OUTPUTS "--peak --min-busbw --baseline --tolerance -h",
      .options = saved_options},

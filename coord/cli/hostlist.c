@@ -25,7 +25,7 @@ static bool is_ipv6(const char *text)
            !interface[strspn(interface, NAME_CHARACTERS)];
 }
 
-static int check_name(const char *name, struct error *err)
+int hostlist_check_name(const char *name, struct error *err)
 {
     struct in_addr ignored;
     if (strlen(name) > LONGEST_NAME)
@@ -86,7 +86,7 @@ static int find_or_add(struct hostlist *list, const char *name, int port, struct
 int hostlist_add(struct hostlist *list, const char *name, const struct hostlist_traits *traits,
                  struct error *err)
 {
-    if (check_name(name, err))
+    if (hostlist_check_name(name, err))
         return -1;
     if (list->mention_count == LIMIT_RANKS)
         return error_set(err, "hosts are named more than the limit of %d times", LIMIT_RANKS);
@@ -171,8 +171,7 @@ static int expand(struct hostlist *list, const char *done, const char *pattern, 
     return 0;
 }
 
-/* Cuts [user@]NAME[:SLOTS] or [IPV6][:SLOTS] into its parts, and returns the name. */
-static char *cut_item(char *item, char **slots)
+char *hostlist_cut_item(char *item, char **slots)
 {
     char *at_sign = strchr(item, '@');
     char *name = at_sign ? at_sign + 1 : item;
@@ -193,7 +192,7 @@ static char *cut_item(char *item, char **slots)
 static int parse_item(struct hostlist *list, char *item, struct hostlist_traits traits,
                       struct error *err)
 {
-    char *slots, *name = cut_item(item, &slots);
+    char *slots, *name = hostlist_cut_item(item, &slots);
     /* Open MPI's words for "count the cores" state no number. */
     if (slots && !word_is_among(slots, "* auto")) {
         int count;

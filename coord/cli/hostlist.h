@@ -45,5 +45,9 @@ int hostlist_add(struct hostlist *list, const char *name, const struct hostlist_
 const struct hostlist_host *hostlist_find(const struct hostlist *list, const char *name);
 void hostlist_free(struct hostlist *list);
 
+/* Cuts [user@]NAME[:NUMBER] or [IPV6][:NUMBER] into its parts, and returns the name. */
+char *hostlist_cut_item(char *item, char **slots);
+int hostlist_check_name(const char *name, struct error *err);
+
 /* A slot count, with advice if it looks like a port. */
 int hostlist_read_slots(const char *word, int min, int *slots, struct error *err);

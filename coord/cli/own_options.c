@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/cli/nodes.h"
 #include "coord/cli/option.h"
 #include "coord/cli/peak.h"
 #include "coord/cli/word.h"
@@ -65,6 +66,12 @@ static int set_min_busbw(const struct option_use *use, struct error *err)
     return peak_parse_busbw(use->value, &use->request->job->min_busbw, err);
 }
 
+static int set_wait(const struct option_use *use, struct error *err)
+{
+    use->request->wait_given = true;
+    return option_set_seconds(use, err);
+}
+
 static int set_duration(const struct option_use *use, struct error *err)
 {
     if (option_set_seconds(use, err))
@@ -116,12 +123,18 @@ const struct option_row own_options[] = {
     {"--hostfile", "FILE", "Hosts, one a line", .handle = option_set_hostfile},
     {"--local", NULL, "Run on this host, with no agent or key (the default without hosts)",
      option_set_true, OPTION_SETS(local)},
-    {"--port", "PORT", "The agents' port (29700)", .handle = set_port},
+    {"--rendezvous", "HOST[:PORT]|auto",
+     "Every node runs this command, and meets the others at node 0",
+     .handle = nodes_set_rendezvous},
+    {"--nodes", "N", "How many nodes meet (the scheduler's count)", .handle = nodes_set_count},
+    {"--node-rank", "RANK", "Which of them this is, from 0 (as the scheduler says)",
+     .handle = nodes_set_rank},
+    {"--port", "PORT", "The agents' port (29700), or that of the rendezvous", .handle = set_port},
     {"--key", "FILE", "The key that the agents hold", option_set_path, OPTION_SETS(key_path)},
     {"--backend", "auto|nccl|cpu", "What moves the data (auto)", .handle = set_backend},
     {"--net", "CIDR", "Each host uses its interface on this subnet", .handle = set_net},
-    {"--wait", "SECONDS", "Keep trying hosts that are unreachable or busy", option_set_seconds,
-     OPTION_SETS(wait)},
+    {"--wait", "SECONDS", "Keep trying hosts that are unreachable or busy (300 for a rendezvous)",
+     set_wait, OPTION_SETS(wait)},
     {"--skip-unreachable", NULL, "Run on the hosts that answer", option_set_true,
      OPTION_SETS(skip_unreachable)},
     {"--host-timeout", "SECONDS", "Give up on a host that is silent for so long (8)",

@@ -19,7 +19,10 @@ struct request {
     bool device_given; /* NCCL_TESTS_DEVICE */
     struct mapping mapping;
 
-    bool tolerance_given, format_given;
+    bool has_rendezvous, node_rank_given;
+    int nodes; /* 0 if not given */
+
+    bool wait_given, tolerance_given, format_given;
     json_t *files_read; /* each path, and what it is: "the hostfile" */
 
     bool no_inherit;  /* -genvnone */

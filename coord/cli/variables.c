@@ -157,7 +157,7 @@ void variables_warn_of_conf(struct request *request)
 {
     const char *home = request_setting(request, "HOME");
     char *path = xasprintf("%s/.nccl.conf", home ?: "");
-    if (home && !request->job->local && access(path, F_OK) == 0)
+    if (home && !request->job->local && !request->has_rendezvous && access(path, F_OK) == 0)
         request_warn(request, "conf-unread",
                      "workers run as their agent's user, and may not read your ~/.nccl.conf: give "
                      "its settings with -x, or put them in /etc/nccl.conf on the hosts");

@@ -1,0 +1,9 @@
+/* --rendezvous: the hosts are the nodes of a scheduler's job, which each run this command. */
+#pragma once
+
+#include "coord/cli/option.h"
+
+option_handler nodes_set_rendezvous, nodes_set_count, nodes_set_rank;
+
+/* Fills job->rendezvous, and an empty list with a host for each node. */
+int nodes_settle(struct request *request, struct hostlist *list, struct error *err);
