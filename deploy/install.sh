@@ -24,19 +24,21 @@ case $prefix in
 esac
 
 install -D -t "$root/bin" "$here"/bin/*
-install -D "$here/systemd/prepare.sh" "$root/libexec/muster/prepare"
-install -D "$here/systemd/activate.sh" "$root/libexec/muster/activate"
+for script in prepare activate nightly; do
+    install -D "$here/systemd/$script.sh" "$root/libexec/muster/$script"
+done
 mkdir -p "$root/libexec/muster/compat" "$root/lib/systemd/system"
 for link in "$here"/compat/*; do
     ln -sf ../../../bin/muster "$root/libexec/muster/compat/${link##*/}"
 done
 
-sed "/^Exec/s|/usr/|$prefix/|" "$here/systemd/muster-agent.service" \
-    >"$root/lib/systemd/system/muster-agent.service"
+for unit in muster-agent.service muster-check.service muster-check.timer; do
+    sed "/^Exec/s|/usr/|$prefix/|g" "$here/systemd/$unit" >"$root/lib/systemd/system/$unit"
+done
 install -m 644 -D "$here/systemd/muster.sysusers" "$root/lib/sysusers.d/muster.conf"
 install -m 644 -D "$here/completion/muster.bash" "$root/share/bash-completion/completions/muster"
 install -m 644 -D -t "$root/share/doc/muster/docs" "$here"/docs/*
-install -m 644 -t "$root/share/doc/muster" "$here/README.md" "$here/systemd/muster-agent.default"
+install -m 644 -t "$root/share/doc/muster" "$here/README.md" "$here"/systemd/*.default
 for section in "$here"/man/*; do
     install -m 644 -D -t "$root/share/man/${section##*/}" "$section"/*
 done
@@ -47,12 +49,15 @@ if [ "$prefix" != /usr ] && [ "$prefix" != /usr/local ]; then
 Installed under $prefix. To make the agent a service, as root:
     systemd-sysusers $prefix/lib/sysusers.d/muster.conf
     systemctl link $prefix/lib/systemd/system/muster-agent.service
+For the nightly check, link muster-check.service and muster-check.timer as well.
 After an upgrade: systemctl daemon-reload && systemctl try-restart muster-agent
 END
     exit 0
 fi
 
 mkdir -p "$destdir/etc/muster"
-[ -e "$destdir/etc/default/muster-agent" ] ||
-    install -m 644 -D "$here/systemd/muster-agent.default" "$destdir/etc/default/muster-agent"
+for name in muster-agent muster-check; do
+    [ -e "$destdir/etc/default/$name" ] ||
+        install -m 644 -D "$here/systemd/$name.default" "$destdir/etc/default/$name"
+done
 [ -n "$destdir" ] || "$prefix/libexec/muster/activate"

@@ -22,7 +22,8 @@ gzip -9n %{buildroot}/usr/share/man/man*/*
 
 %preun
 if [ "$1" -eq 0 ] && [ -d /run/systemd/system ]; then
-    systemctl disable --now muster-agent.service || :
+    systemctl disable --now muster-check.timer muster-agent.service || :
+    systemctl stop muster-check.service || :
 fi
 
 %postun
@@ -34,8 +35,9 @@ fi
 %defattr(-,root,root)
 %dir /etc/muster
 %config(noreplace) /etc/default/muster-agent
+%config(noreplace) /etc/default/muster-check
 /usr/bin/*
-/usr/lib/systemd/system/muster-agent.service
+/usr/lib/systemd/system/muster-*
 /usr/lib/sysusers.d/muster.conf
 /usr/libexec/muster
 /usr/share/bash-completion/completions/muster

@@ -11,7 +11,7 @@ root=$work/debian/muster
 PREFIX=/usr DESTDIR=$root "$1/install.sh"
 gzip -9n "$root"/usr/share/man/*/*
 install -D -t "$root/DEBIAN" "$here/postinst" "$here/prerm" "$here/postrm"
-echo /etc/default/muster-agent >"$root/DEBIAN/conffiles"
+printf '/etc/default/%s\n' muster-agent muster-check >"$root/DEBIAN/conffiles"
 
 touch "$work/debian/control" # dpkg-shlibdeps insists on one
 depends=$(cd "$work" && dpkg-shlibdeps -O "$root"/usr/bin/*)

@@ -10,7 +10,6 @@ from harness import BUILD, COLLECTIVES, ROOT, STANDINS, Agent, table_rows
 
 VERSION = re.search(r'MUSTER_VERSION "(.*)"', (ROOT / "proto/version.h").read_text()).group(1)
 DIST_NAME = "muster-%s-%s" % (VERSION, os.uname().machine)
-UNIT = "lib/systemd/system/muster-agent.service"
 
 
 def make(lab, *words):
@@ -39,7 +38,9 @@ def assert_compat_links(folder, muster):
 
 
 def unit_programs(root):
-    return set(re.findall(r"^Exec\w+=[-+]*(\S+)", (root / UNIT).read_text(), re.M)) - {"/bin/sh"}
+    units = "".join(unit.read_text() for unit in root.glob("lib/systemd/system/*.service"))
+    commands = " ".join(re.findall(r"^Exec\w+=[-+]*(.*)", units, re.M))
+    return {word for word in commands.split() if word[0] == "/"} - {"/bin/sh", "/etc/muster/key"}
 
 
 @pytest.fixture
@@ -59,12 +60,15 @@ def test_install_follows_prefix_and_destdir(lab, prefix):
 
     prefix = prefix.rstrip("/")
     root = destdir / prefix[1:]
-    assert unit_programs(root) == {prefix + "/bin/muster-agent", prefix + "/libexec/muster/prepare"}
+    assert unit_programs(root) == {prefix + path for path in [
+        "/bin/muster", "/bin/muster-agent", "/libexec/muster/prepare", "/libexec/muster/nightly"]}
     assert all(os.access(str(destdir) + path, os.X_OK) for path in unit_programs(root))
     assert_compat_links(root / "libexec/muster/compat", root / "bin/muster")
     for path in ["share/man/man1/muster.1", "share/man/man8/muster-agent.8",
-                 "share/bash-completion/completions/muster", "lib/sysusers.d/muster.conf"]:
+                 "share/bash-completion/completions/muster", "lib/sysusers.d/muster.conf",
+                 "lib/systemd/system/muster-check.timer"]:
         assert (root / path).is_file()
+    assert not list(destdir.glob("**/*.wants"))
     assert (destdir / "etc").exists() == prefix.startswith("/usr")
 
 
@@ -85,11 +89,11 @@ def test_installed_programs_run_through_links(lab):
 def test_reinstall_keeps_settings_and_key(lab):
     install = ["install", "DESTDIR=%s" % lab.folder]
     make(lab, *install).expect(0)
-    kept = [lab.folder / "etc/default/muster-agent", lab.folder / "etc/muster/key"]
+    kept = list(lab.folder.glob("etc/default/*")) + [lab.folder / "etc/muster/key"]
     for path in kept:
         path.write_text("mine\n")
     make(lab, *install).expect(0)
-    assert [path.read_text() for path in kept] == ["mine\n"] * 2
+    assert [path.read_text() for path in kept] == ["mine\n"] * 3
 
 
 @pytest.mark.parametrize("prefix", ["relative", "/opt/two words", "/opt/a|b", "/opt/%n"])

@@ -57,6 +57,7 @@ test_install_starts_nothing() {
     dpkg -i /mnt/muster.deb
     id muster
     [ "$(property UnitFileState)/$(property ActiveState)" = disabled/inactive ]
+    [ "$(systemctl is-enabled muster-check.timer)" = disabled ]
 }
 
 test_missing_or_exposed_key_is_refused() {
@@ -75,6 +76,11 @@ test_enrolment_and_a_run() {
     short_run
     eventually journal_has 'listening on .*:29700'
     eventually journal_has 'run of [0-9.]+ s'
+}
+
+test_the_agent_reports_a_serial_number_that_only_root_can_read() {
+    [ "$(stat -c %a /sys/class/dmi/id/product_serial)" = 400 ]
+    grep '"serial": "GUEST-7"' record.json
 }
 
 test_wrong_key_is_refused_and_logged() {
@@ -150,10 +156,47 @@ test_nccl_backend_on_the_stand_ins() {
     grep -q 'Stand-in GPU' record.json
 }
 
+nightly_options() {
+    echo "MUSTER_CHECK_OPTIONS='--size 64K --tolerance 95 --host-timeout 60 $1'" \
+        >>/etc/default/muster-check
+}
+
+# As node_exporter's user would read it.
+metrics_have() {
+    setpriv --reuid nobody --regid nogroup --clear-groups grep -E "$1" /var/lib/muster/check.prom
+}
+
+test_nightly_check_takes_a_baseline_and_then_uses_it() {
+    [ -d /mnt/standin ] || return 77
+    nightly_options '-H 127.0.0.1'
+    systemctl start muster-check
+    cmp /var/lib/muster/{baseline,latest}.json
+    [ "$(stat -c %U /var/lib/muster/baseline.json)" = muster ]
+
+    # With no hosts, the workers run inside this unit's own confinement.
+    nightly_options ''
+    echo 'LD_LIBRARY_PATH=/mnt/standin' >>/etc/default/muster-check
+    systemctl start muster-check
+    metrics_have '^muster_nightly_exit_code 0'
+    metrics_have '^muster_baseline_outcome.*"passed"} 1'
+}
+
+test_timer_starts_a_check_whose_failure_to_start_shows() {
+    nightly_options '--hostfile /missing'
+    mkdir /run/systemd/system/muster-check.timer.d
+    printf '[Timer]\nOnActiveSec=1\nAccuracySec=1\nRandomizedDelaySec=0\n' \
+        >/run/systemd/system/muster-check.timer.d/soon.conf
+    systemctl enable --now muster-check.timer
+    eventually systemctl is-failed muster-check
+    metrics_have '^muster_nightly_exit_code 2'
+    exits_with 1 metrics_have '^muster_(run|host)'
+}
+
 test_purge_stops_the_agent_and_keeps_the_key() {
     dpkg --purge muster
     exits_with 1 pgrep -x muster-agent
     [ ! -L /etc/systemd/system/multi-user.target.wants/muster-agent.service ]
+    [ ! -L /etc/systemd/system/timers.target.wants/muster-check.timer ]
     cmp key /etc/muster/key
 }
 
@@ -170,7 +213,7 @@ for test in "${tests[@]}"; do
     *)
         echo "FAILED  $test"
         tail -n 40 test.log endless.out
-        journalctl -q --no-pager -u muster-agent -n 40
+        journalctl -q --no-pager -u muster-agent -u muster-check -n 60
         echo "$passed passed, 1 failed, $skipped skipped"
         exit 1
         ;;

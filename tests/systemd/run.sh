@@ -32,6 +32,7 @@ fi
 mke2fs -q -t ext4 -d "$vm/input" "$vm/input.img" 64M >/dev/null
 
 timeout --foreground 900 qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 1G -nic none \
+    -smbios type=1,serial=GUEST-7 \
     -display none -no-reboot -serial "file:$vm/console.log" -serial stdio -snapshot \
     -drive "file=$vm/root.img,format=raw,if=virtio" -drive "file=$vm/input.img,format=raw,if=virtio" \
     -kernel "$vm/vmlinuz" -initrd "$vm/initrd.img" \
