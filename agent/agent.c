@@ -251,6 +251,12 @@ static int on_stop(struct session *session, json_t *message, int64_t now, struct
     return 0;
 }
 
+static int on_join(struct session *session, json_t *message, int64_t now, struct error *err)
+{
+    (void)session, (void)message, (void)now;
+    return error_set(err, "a standing muster-agent has that port: give --rendezvous another");
+}
+
 #define IN(state) (1U << SESSION_##state)
 
 static const struct rule {
@@ -263,6 +269,7 @@ static const struct rule {
     [MESSAGE_ORDER] = {IN(HOLDING), on_order},
     [MESSAGE_KILL] = {IN(HOLDING), on_kill},
     [MESSAGE_STOP] = {IN(IDLE) | IN(QUEUED) | IN(HOLDING) | IN(REFUSED), on_stop},
+    [MESSAGE_JOIN] = {IN(NEW), on_join},
 };
 
 void agent_message(struct session *session, json_t *message, int64_t now)

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "agent/listener.h"
 #include "agent/notify.h"
 #include "agent/process.h"
+#include "proto/listener.h"
 #include "proto/message.h"
 #include "proto/program.h"
 #include "proto/text.h"

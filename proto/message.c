@@ -13,6 +13,8 @@ static const char *const names[MESSAGE_UNKNOWN] = {
     [MESSAGE_STOP] = "stop",         [MESSAGE_HELD] = "held",       [MESSAGE_BUSY] = "busy",
     [MESSAGE_WITHHELD] = "withheld", [MESSAGE_REPLIES] = "replies", [MESSAGE_FAILED] = "failed",
     [MESSAGE_LOG] = "log",           [MESSAGE_REFUSED] = "refused", [MESSAGE_STOPPED] = "stopped",
+    [MESSAGE_JOIN] = "join",         [MESSAGE_ROLL] = "roll",       [MESSAGE_LEAVE] = "leave",
+    [MESSAGE_EXIT] = "exit",
 };
 
 json_t *message_new(enum message_type type, const char *format, ...)

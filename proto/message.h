@@ -23,6 +23,11 @@ enum message_type {
     MESSAGE_LOG,
     MESSAGE_REFUSED,
     MESSAGE_STOPPED,
+    /* Between node 0 of a scheduler's job and the other nodes. */
+    MESSAGE_JOIN,
+    MESSAGE_ROLL,
+    MESSAGE_LEAVE,
+    MESSAGE_EXIT,
     /* From a later release, and ignored. */
     MESSAGE_UNKNOWN
 };

@@ -7,10 +7,37 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+/* The kernel gives PID 1 every orphan, and drops each signal for which it has no handler. So the
+ * program goes on in a child, as an ordinary process, and PID 1 only reaps and passes signals on.
+ */
+static void leave_init_behind(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    signal(SIGCHLD, SIG_DFL);
+    pid_t program = fork();
+    while (program > 0) {
+        siginfo_t info;
+        int status, number = sigwaitinfo(&all, &info);
+        /* A terminal's signals have reached the child already, but for a hang-up. */
+        if (number > 0 && number != SIGCHLD && (info.si_code != SI_KERNEL || number == SIGHUP))
+            kill(program, number);
+        for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
+            if (child == program)
+                _exit(WIFEXITED(status) ? WEXITSTATUS(status)
+                                        : EXIT_SIGNAL_BASE + WTERMSIG(status));
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
 
 void program_start(void)
 {
+    if (getpid() == 1)
+        leave_init_behind();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 

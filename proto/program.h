@@ -9,7 +9,7 @@ enum exit_code { EXIT_PASSED, EXIT_FAILED, EXIT_USAGE, EXIT_ERROR, EXIT_SIGNAL_B
 enum { PARENT_SOCKET_FD = 3, BEACON_FD = 4 };
 
 /* Makes failed writes errors rather than signals, raises the limit on descriptors, and keeps
- * sockets off a closed 0, 1 or 2. */
+ * sockets off a closed 0, 1 or 2. As PID 1 it returns in a child, so it comes before any thread. */
 void program_start(void);
 
 /* The path of another of the three, which lie in one folder. The caller frees it. */

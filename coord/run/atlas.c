@@ -78,7 +78,10 @@ int atlas_learn(struct atlas *atlas, int index, const json_t *hello, struct erro
     const json_t *interfaces = json_object_get(hello, "interfaces");
     snprintf(host->address, sizeof(host->address), "%s", is_address(address) ? address : "");
     host->is_here = is_loopback(peer) || strcmp(peer, address) == 0;
-    if (is_address(peer) && !host->is_here)
+    /* Node 0's own agent has no address, so it takes the one that the nodes reached, even if they
+     * are all on its machine. */
+    bool is_first_node = atlas->job->rendezvous.address && index && !atlas->outward[0];
+    if (is_address(peer) && (!host->is_here || is_first_node))
         snprintf(atlas->outward, sizeof(atlas->outward), "%s", peer);
 
     claim(atlas, address, index);

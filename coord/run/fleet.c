@@ -81,9 +81,14 @@ void fleet_free(struct fleet *fleet)
     atlas_free(&fleet->atlas);
 }
 
+int64_t fleet_patience(const struct fleet *fleet)
+{
+    return fleet->job->rendezvous.address ? 0 : fleet->job->wait;
+}
+
 int64_t fleet_hold_patience(const struct fleet *fleet)
 {
-    return fleet->job->wait + (fleet->is_survey ? SURVEY_WAIT : 0);
+    return fleet_patience(fleet) + (fleet->is_survey ? SURVEY_WAIT : 0);
 }
 
 /* Waiting coordinators take one hold at a time, all in the same order, so none can wait for another
@@ -185,7 +190,7 @@ void fleet_closed(struct fleet *fleet, int index, const char *why, bool final, i
     enum host_state was = host->state;
     host->state = HOST_GONE;
     if (fleet->phase == FLEET_GATHERING) {
-        bool tries_again = !final && now + REDIAL_DELAY < fleet->started_at + fleet->job->wait;
+        bool tries_again = !final && now + REDIAL_DELAY < fleet->started_at + fleet_patience(fleet);
         if (tries_again && !host->problem)
             say_waiting(fleet, host, why);
         set_problem(host, xstrdup(why));

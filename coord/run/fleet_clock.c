@@ -43,7 +43,7 @@ static void tick_dialing(struct fleet *fleet, struct fleet_host *host, int64_t n
 {
     const struct job *job = fleet->job;
     int64_t patience = MAX(DIAL_TIMEOUT, job->host_timeout / 2);
-    int64_t last_chance = fleet->started_at + MAX(patience, job->wait);
+    int64_t last_chance = fleet->started_at + MAX(patience, fleet_patience(fleet));
     int64_t deadline = MIN(host->since + patience, MAX(last_chance, host->since + REDIAL_DELAY));
     /* Thousands of handshakes take a while: no one is late while others still come in. */
     if (now < deadline || now < fleet->greeted_at + REDIAL_DELAY)

@@ -35,5 +35,8 @@ void fleet_give_up(struct fleet *fleet, struct fleet_host *host, const char *why
 
 void fleet_blame_this_end(struct fleet *fleet, const char *what);
 
+/* How long from the start a host is tried again. A scheduler's nodes were waited for already. */
+int64_t fleet_patience(const struct fleet *fleet);
+
 /* How long from the start a busy host is queued for. */
 int64_t fleet_hold_patience(const struct fleet *fleet);

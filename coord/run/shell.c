@@ -2,14 +2,14 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "coord/nodes/hub.h"
+#include "coord/run/own_agent.h"
 #include "coord/run/run.h"
+#include "coord/run/signals.h"
 #include "proto/channel.h"
-#include "proto/program.h"
 #include "proto/text.h"
 
 struct link {
@@ -27,9 +27,6 @@ struct shell {
     struct channel_memo last_sent;
     struct run *run;
     uv_timer_t ticker;
-    uv_signal_t signals[3];
-    uv_process_t private_agent;
-    int signal;
     int quiet_ticks; /* since the table last grew */
 };
 
@@ -81,6 +78,12 @@ static struct channel *channel_of(void *context, int host)
     return ((struct shell *)context)->links[host].channel;
 }
 
+/* Whether it is a host that dialled in. */
+static bool is_node(const struct shell *shell, int host)
+{
+    return shell->job->rendezvous.address && host > 0;
+}
+
 static const char *io_waiting_for(void *context, int host)
 {
     return channel_waiting_for(channel_of(context, host));
@@ -88,12 +91,17 @@ static const char *io_waiting_for(void *context, int host)
 
 static void io_send(void *context, int host, const json_t *message)
 {
-    channel_send_again(channel_of(context, host), message, &((struct shell *)context)->last_sent);
+    struct shell *shell = context;
+    struct channel *channel = is_node(shell, host) ? hub_channel(host) : channel_of(shell, host);
+    if (channel)
+        channel_send_again(channel, message, &shell->last_sent);
 }
 
 static void io_close(void *context, int host)
 {
-    if (channel_of(context, host))
+    if (is_node(context, host))
+        hub_release(host);
+    else if (channel_of(context, host))
         channel_close(channel_of(context, host));
     ((struct shell *)context)->links[host].channel = NULL;
 }
@@ -126,50 +134,11 @@ static bool io_is_congested(void *context)
     return report_is_congested(((struct shell *)context)->report);
 }
 
-static void on_agent_exit(uv_process_t *process, int64_t status, int signal)
+static void on_signal(void *context)
 {
-    (void)status, (void)signal;
-    uv_close((uv_handle_t *)process, NULL);
-}
-
-/* The agent gets a session of its own, so that Ctrl-C reaches only the coordinator. It leaves when
- * its socket closes. */
-static int start_private_agent(struct shell *shell, struct error *err)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-        return error_set(err, "cannot make a socket: %s", strerror(errno));
-    shell->links[0].channel = channel_adopt(shell->loop, ends[0], &link_events, &shell->links[0]);
-
-    char flag[] = "--private", *args[] = {program_sibling("muster-agent", err), flag, NULL};
-    uv_stdio_container_t stdio[] = {[STDERR_FILENO] = {UV_INHERIT_FD, {.fd = STDERR_FILENO}},
-                                    [PARENT_SOCKET_FD] = {UV_INHERIT_FD, {.fd = ends[1]}}};
-    uv_process_options_t options = {.exit_cb = on_agent_exit,
-                                    .file = args[0],
-                                    .args = args,
-                                    .flags = UV_PROCESS_DETACHED,
-                                    .stdio = stdio,
-                                    .stdio_count = ARRAY_LEN(stdio)};
-    int status = args[0] ? uv_spawn(shell->loop, &shell->private_agent, &options) : -1;
-    if (args[0] && status) {
-        error_format(err, "cannot run %s: %s", args[0], uv_strerror(status));
-        uv_close((uv_handle_t *)&shell->private_agent, NULL);
-    }
-    free(args[0]);
-    close(ends[1]);
-    return status ? -1 : 0;
-}
-
-static void interrupt(struct shell *shell, int signal)
-{
-    shell->signal = shell->signal ?: signal;
+    struct shell *shell = context;
     if (shell->run)
         run_interrupt(shell->run, now());
-}
-
-static void on_signal(uv_signal_t *handle, int signal)
-{
-    interrupt(handle->data, signal);
 }
 
 static void show_progress(struct shell *shell)
@@ -190,7 +159,7 @@ static void on_tick(uv_timer_t *timer)
     struct error err;
     int failure = outlet_failure(shell->report->outlet, &err);
     if (failure == EPIPE)
-        interrupt(shell, SIGPIPE);
+        signals_raise(SIGPIPE);
     else if (failure)
         run_abort(shell->run, err.text, now());
     run_tick(shell->run, now());
@@ -202,15 +171,7 @@ static void on_tick(uv_timer_t *timer)
 
 static void start_handles(struct shell *shell)
 {
-    static const int signals[ARRAY_LEN(shell->signals)] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < ARRAY_LEN(signals); i++) {
-        struct sigaction inherited;
-        sigaction(signals[i], NULL, &inherited);
-        uv_signal_init(shell->loop, &shell->signals[i]);
-        shell->signals[i].data = shell;
-        if (signals[i] != SIGHUP || inherited.sa_handler != SIG_IGN) /* as under nohup */
-            uv_signal_start(&shell->signals[i], on_signal, signals[i]);
-    }
+    signals_catch(on_signal, shell);
     uv_timer_init(shell->loop, &shell->ticker);
     shell->ticker.data = shell;
     uv_timer_start(&shell->ticker, on_tick, RUN_TICK / MILLISECOND, RUN_TICK / MILLISECOND);
@@ -226,6 +187,25 @@ static char *describe_self(void)
     char *clean = text_clean(who);
     free(who);
     return clean;
+}
+
+/* The run has just dialled every host. These are the ones that need no dialling. */
+static int open_links(struct shell *shell, struct error *err)
+{
+    struct link *links = shell->links;
+    if (!(links[0].channel = own_agent_start(&link_events, &links[0], err)))
+        return -1;
+    on_opened(&links[0]);
+    for (int host = 1; host < (int)shell->job->host_count; host++)
+        hub_lend(host, &link_events, &links[host]);
+    return 0;
+}
+
+static int connect_hosts(struct shell *shell, struct error *err)
+{
+    if (!shell->job->rendezvous.address && !shell->job->local)
+        return shell->tls ? 0 : -1;
+    return hub_failure(err) ?: open_links(shell, err);
 }
 
 void shell_run(struct record *record, struct report *report, const struct key_ring *keys)
@@ -247,13 +227,13 @@ void shell_run(struct record *record, struct report *report, const struct key_ri
 
     struct error err;
     char *who = describe_self();
-    if (keys)
+    if (keys && !record->job->rendezvous.address)
         shell->tls = tls_new(keys, &err);
     shell->run = run_start(record, &io, who, now());
-    if (keys ? !shell->tls : start_private_agent(shell, &err) != 0)
+    if (signals_caught())
+        run_interrupt(shell->run, now());
+    else if (connect_hosts(shell, &err))
         run_abort(shell->run, err.text, now());
-    else if (!keys)
-        run_opened(shell->run, 0, now());
     while (!run_is_over(shell->run))
         uv_run(shell->loop, UV_RUN_ONCE);
 
@@ -268,5 +248,5 @@ int shell_signal(void)
 {
     if (the_shell.loop)
         uv_run(the_shell.loop, UV_RUN_NOWAIT);
-    return the_shell.signal;
+    return signals_caught();
 }

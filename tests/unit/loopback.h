@@ -1,7 +1,7 @@
 /* A listener and its callers on one loop, for tests of channels and of the listener. */
 #pragma once
 
-#include "agent/listener.h"
+#include "proto/listener.h"
 #include "tests/unit/unit.h"
 
 /* What one end of a channel has been told. */

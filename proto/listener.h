@@ -1,5 +1,5 @@
-/* The agent's port. Strangers end here: it bounds their number, time and memory, and hands on only
- * the connections that have proved the key. */
+/* An agent's port, or node 0's. Strangers end here: it bounds their number, time and memory, and
+ * hands on only the connections that have proved the key. */
 #pragma once
 
 #include "proto/channel.h"

@@ -1,6 +1,6 @@
 /* The door is never shut on a newcomer, who may be the real thing: when there is no room, a
  * stranger who is already waiting goes instead. */
-#include "agent/listener.h"
+#include "proto/listener.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "agent/port.h"
+#include "proto/port.h"
 #include "proto/text.h"
 
 enum {

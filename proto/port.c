@@ -1,4 +1,4 @@
-#include "agent/port.h"
+#include "proto/port.h"
 
 #include <errno.h>
 #include <netdb.h>

@@ -1,0 +1,52 @@
+#include "coord/nodes/outcome.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/program.h"
+#include "proto/text.h"
+
+enum { MOST_FINDINGS = 3, MOST_NAMES = 4, MOST_BYTES = 1500 };
+
+static void print_errors(FILE *out, const struct record *record)
+{
+    int shown = 0;
+    for (size_t i = 0; i < record->finding_count && shown < MOST_FINDINGS; i++) {
+        const struct finding *finding = &record->findings[i];
+        if (finding->severity != SEVERITY_ERROR)
+            continue;
+        char *names = record_name_hosts(record, &finding->hosts, MOST_NAMES);
+        fprintf(out, "%s%s%s%.300s [%s]", shown++ ? "; " : "", names, *names ? ": " : "",
+                finding->message, finding->id);
+        free(names);
+    }
+}
+
+static void print_reason(FILE *out, const struct record *record, int code)
+{
+    const char *error = record->error.message;
+    if (code > EXIT_SIGNAL_BASE)
+        fprintf(out, "node 0 was stopped by signal %d (%s)", code - EXIT_SIGNAL_BASE,
+                strsignal(code - EXIT_SIGNAL_BASE));
+    else if (error)
+        fprintf(out, "%.*s", (int)MIN(strcspn(error, "\n"), MOST_BYTES), error);
+    else if (code == EXIT_ERROR)
+        fputs("node 0 could not write its output", out);
+    else if (code)
+        print_errors(out, record);
+}
+
+char *outcome_describe(const struct record *record, int code, const char *why, const char *absence)
+{
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    if (why)
+        fprintf(out, "on node 0, %s", why);
+    else
+        print_reason(out, record, code);
+    fflush(out);
+    if (absence && !strstr(builder.text, absence))
+        fprintf(out, "%s%s", ftell(out) ? "; " : "", absence);
+    fprintf(out, "%ssee the output of node 0 (%s)", ftell(out) ? "; " : "", record->hosts[0].name);
+    return text_end(&builder);
+}

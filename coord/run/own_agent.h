@@ -1,0 +1,10 @@
+/* The private agent that muster starts for this host: one at most, on libuv's default loop. It
+ * belongs to the user, and kills its workers and leaves when its channel closes. */
+#pragma once
+
+#include "proto/channel.h"
+
+struct channel *own_agent_start(const struct channel_events *events, void *owner,
+                                struct error *err);
+
+bool own_agent_is_running(void);
