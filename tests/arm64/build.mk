@@ -25,7 +25,7 @@ test-arm64:
 	@scripts/packages.sh build test arm64
 	@$(MAKE) -s $(AGAIN) all standins $(ARM64_EMULATED)/emulate
 	@$(MAKE) $(ARM64_FLAGS) all standins test-unit $(SIM_TESTS:$(BUILD)/%=$(ARM64)/%.passed)
-	@MUSTER_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTEST) tests/arm64
+	@PYTHONPATH=tests/e2e $(PYTEST) tests/arm64
 
 dist-arm64: $(ARM64_SYSROOT)
 	@scripts/packages.sh build arm64

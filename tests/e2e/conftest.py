@@ -5,6 +5,15 @@ import netns
 from harness import SHARED, STANDINS, Lab
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "first: so long that a parallel run should start with it")
+    config.addinivalue_line("markers", "alone: judges figures, which other tests would disturb")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("first"))
+
+
 @pytest.fixture
 def lab(tmp_path):
     programs = Lab(tmp_path)

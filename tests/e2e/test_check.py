@@ -49,6 +49,7 @@ def test_a_healthy_cluster_passes_on_one_team_with_ring_only_across_hosts(lab, g
         [False] + [True] * (len(communicators) - 2) + [False]
 
 
+@pytest.mark.alone
 def test_a_slow_gpu_is_named_by_host_and_index(lab, gpus):
     agents = gpu_agents(lab, gpus, ["", "slow,device=1,ms=25", "", ""], devices=2)
     run = start(lab, lab.reach(agents), WIDE).expect(1)
@@ -111,6 +112,7 @@ def test_the_peak_fails_a_cluster_that_is_slow_throughout(lab, gpus):
     assert "   3 127.0.0.4 " in run.stdout
 
 
+@pytest.mark.alone
 def test_one_link_at_a_quarter_among_eight_is_found(lab, network):
     # Two-way TCP gets from half of a shaped link upward, and the slow pair all of its quarter.
     net = network(8)

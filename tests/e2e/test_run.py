@@ -166,6 +166,7 @@ def test_help_and_version(lab, program):
     assert lab.program(BIN / program, "--no-such-option").expect(2).stderr
 
 
+@pytest.mark.first
 def test_an_agent_is_flat_after_a_thousand_runs(lab):
     agent, = lab.agents(1)
     job = [BIN / "muster"] + lab.reach([agent]) + "--backend cpu all_reduce -b 8 -e 8 -n 1".split()
