@@ -10,7 +10,8 @@
 /* As a type, op or root: each one in turn. */
 enum { JOB_ALL = -1 };
 
-enum average { AVERAGE_RANK0, AVERAGE_AVG, AVERAGE_MIN, AVERAGE_MAX };
+/* -a's four; and the time of rank job->root, which is hccl_test's. */
+enum average { AVERAGE_RANK0, AVERAGE_AVG, AVERAGE_MIN, AVERAGE_MAX, AVERAGE_ROOT };
 
 struct job_host {
     char *name;    /* as the user named it, and printable; this host's name on a local run */
@@ -90,7 +91,7 @@ struct job {
     struct job_net net;
     bool bind; /* false after --bind-to none */
     char *key_path;
-    json_t *env; /* the coordinator's NCCL_* variables, then -x; an empty value unsets */
+    json_t *env; /* the coordinator's NCCL_* and HCCL_*, then -x; an empty value unsets */
 
     /* What. */
     const char *backend; /* static: "auto", "nccl", "hccl" or "cpu" */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "coord/cli/command.h"
+#include "coord/cli/hccl_options.h"
 #include "coord/cli/layout.h"
 #include "coord/cli/option.h"
 #include "coord/cli/outputs.h"
@@ -38,8 +39,13 @@ static int read_words(struct request *request, char *const *words, struct error 
         return error_set(err, "name a collective, as in `muster all_reduce` (see muster --help)");
     if (command_find(*words))
         return error_set(err, "%s must be the first word", *words);
-    if (selection_parse(request->job, *words, err) ||
-        !(words = take_options(request, OPTION_AFTER, words + 1, err)))
+    enum selection_program program;
+    if (selection_parse(request->job, *words, &program, err))
+        return -1;
+    request->job->cpu_fallback = program == SELECTION_PLAIN;
+    if (program == SELECTION_TEST)
+        hccl_options_begin(request);
+    if (!(words = take_options(request, OPTION_AFTER, words + 1, err)))
         return -1;
     if (!*words || request->action != CLI_RUN)
         return 0;
@@ -104,7 +110,6 @@ static int settle_judgement(struct job *job, struct error *err)
 static int parse_run(struct request *request, char *const *words, struct error *err)
 {
     struct job *job = request->job;
-    job->cpu_fallback = true;
     if (read_words(request, words, err))
         return -1;
     if (request->action != CLI_RUN)
@@ -112,8 +117,10 @@ static int parse_run(struct request *request, char *const *words, struct error *
     if (job->duration && job->cycles > 1)
         return error_set(err, "--duration and -N %d each say when to stop: give one", job->cycles);
     note_ignored(request);
-    if (refuse_copies(request, err) || perf_options_settle(request, err) ||
-        settle_judgement(job, err) || variables_settle(request, err) || layout_settle(request, err))
+    if (refuse_copies(request, err) ||
+        (!request->is_hccl_test && perf_options_settle(request, err)) ||
+        settle_judgement(job, err) || variables_settle(request, err) ||
+        hccl_options_settle(request, err) || layout_settle(request, err))
         return -1;
     variables_warn_of_conf(request);
     return variables_choose_ring(request, err);
@@ -123,7 +130,7 @@ static int parse(struct request *request, char *const *words, struct error *err)
 {
     if (!words[0])
         return error_set(err, "the command line is empty");
-    request->is_link = selection_is_perf(words[0]);
+    request->is_link = selection_is_program(words[0]);
     const struct command *command = words[1] && !request->is_link ? command_find(words[1]) : NULL;
     if (!command)
         return parse_run(request, words, err);

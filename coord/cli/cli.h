@@ -17,7 +17,7 @@ enum cli_action {
     CLI_REPORT
 };
 
-/* argv[0] may be a link named for an nccl-tests program. `env` is the coordinator's environment.
+/* argv[0] may be a link named for a _perf or _test program. `env` is the coordinator's environment.
  * For CLI_KEYGEN the file is job->key_path. For CLI_HOSTS and CLI_CHECK the job has hosts, but no
  * processes or collectives; for CLI_EXPLAIN, CLI_COMPARE (old, then new) and CLI_REPORT, inputs and
  * no hosts. The caller frees the job, after a failure too.

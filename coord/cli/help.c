@@ -45,7 +45,7 @@ static int print_words(FILE *out, int column, const char *words)
 static void print_names(FILE *out)
 {
     int column = 0;
-    fputs("\nCollectives (NAME_perf, with any path before it, is the same):", out);
+    fputs("\nCollectives (also as NAME_perf or NAME_test, with any path before it):", out);
     for (int i = 0; i < COLLECTIVE_COUNT; i++)
         column = print_words(out, column, collectives[i].name);
     print_words(out, column, "all");
@@ -90,7 +90,7 @@ void cli_print_help(FILE *out)
           "       muster COMMAND ...\n"
           "\n"
           "Measures collective communication across GPU hosts. It takes the command line of\n"
-          "mpirun and nccl-tests; with no count of processes or GPUs, it uses every GPU.\n"
+          "mpirun with nccl-tests or hccl_test; with no count of processes, it uses every GPU.\n"
           "\n"
           "  muster all_reduce -b 8 -e 128M -f 2\n"
           "  muster -H gpu[01-16] --key key all_reduce,all_gather -b 8 -e 8G -f 2\n"
@@ -103,6 +103,7 @@ void cli_print_help(FILE *out)
     print_options(out, "Launch options, before the collective, with one dash or two",
                   mpirun_options);
     print_options(out, "Sweep options, after the collective", perf_options);
+    print_options(out, "Ascend sweep options, in their place after NAME_test", hccl_options);
     print_ignored(out);
     for (const struct command *command = commands; command->name; command++)
         if (command->borrowed)

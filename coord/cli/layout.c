@@ -107,11 +107,33 @@ static void settle_local(struct request *request, bool line_has_port)
     job->cpu_fallback &= job->local;
 }
 
+/* hccl_test gives rank r the NPU r % -p, which is a host's own numbering only if it has -p ranks.
+ */
+static int check_npus(const struct request *request, const struct hostlist *list, const int *counts,
+                      struct error *err)
+{
+    for (size_t i = 0; i < list->count && request->npus; i++) {
+        const struct hostlist_host *host = &list->hosts[i];
+        if (counts[i] && host->stated && host->slots < request->npus)
+            return error_set(err, "-p %d is NPUs on each host, but %s is listed with %d",
+                             request->npus, host->name, host->slots);
+        if (counts[i] && counts[i] != request->npus)
+            return error_set(
+                err,
+                "-p %d is NPUs on each host, but the launch options put %d process%s on %s: "
+                "-n must be -p times the number of hosts, and a listed host's count the same as -p",
+                request->npus, counts[i], counts[i] == 1 ? "" : "es", host->name);
+    }
+    return 0;
+}
+
 static int place(struct request *request, struct hostlist *list, struct error *err)
 {
     struct job *job = request->job;
     if (request->mapping.no_local)
         shut_this_host(list);
+    if (!request->mapping.processes && !request->mapping.per_host)
+        request->mapping.per_host = request->npus;
     struct mapping_result result;
     int status = mapping_place(&request->mapping, list, &result, err);
     job->process_hosts = result.process_hosts;
@@ -125,9 +147,10 @@ static int place(struct request *request, struct hostlist *list, struct error *e
     warn_of_idle(request, list, counts, result.slots);
     warn_of_bare(request, list);
     keep_busy_hosts(request, list, counts);
+    status = check_npus(request, list, counts, err);
     free(counts);
     settle_local(request, line_has_port);
-    return 0;
+    return status;
 }
 
 static void leave_uncounted(struct job *job)
@@ -192,12 +215,13 @@ static int check_groups(const struct job *job, struct error *err)
 static void warn_of_interface(struct request *request)
 {
     const struct job *job = request->job;
-    bool named = json_string_length(json_object_get(job->env, "NCCL_SOCKET_IFNAME"));
+    bool is_hccl = request->is_hccl_test || strcmp(job->backend, "hccl") == 0;
+    const char *variable = is_hccl ? "HCCL_SOCKET_IFNAME" : "NCCL_SOCKET_IFNAME";
+    bool named = json_string_length(json_object_get(job->env, variable));
     for (size_t i = 0; i < job->host_count; i++)
-        named |= json_string_length(json_object_get(job->hosts[i].env, "NCCL_SOCKET_IFNAME")) > 0;
+        named |= json_string_length(json_object_get(job->hosts[i].env, variable)) > 0;
     if (named && job->net.text)
-        request_warn(request, "net-overrides", "--net %s overrides NCCL_SOCKET_IFNAME",
-                     job->net.text);
+        request_warn(request, "net-overrides", "--net %s overrides %s", job->net.text, variable);
 }
 
 int layout_settle(struct request *request, struct error *err)

@@ -122,7 +122,8 @@ static int check_counts(const struct request *request, const struct scheduler *f
                          rendezvous->node_rank,
                          request->node_rank_given ? "--node-rank" : rendezvous->source,
                          rendezvous->nodes, text_plural(rendezvous->nodes), rendezvous->nodes - 1);
-    if (mapping->processes && mapping->processes != (int64_t)mapping->per_host * rendezvous->nodes)
+    if (mapping->processes &&
+        mapping->processes != (int64_t)(mapping->per_host ?: request->npus) * rendezvous->nodes)
         return error_set(err, "-np could disagree with the nodes of --rendezvous: leave it out to "
                               "use every GPU, or give the processes on each node with -N");
     return 0;

@@ -101,19 +101,27 @@ static const struct option_row *find(const struct option_row *row, const char *t
     return NULL;
 }
 
-static const struct option_row *find_in_run(enum option_side side, const char *typed)
+/* The table that goes with own_options in a run. */
+static const struct option_row *table_of(const struct request *request, enum option_side side)
+{
+    return side == OPTION_BEFORE   ? mpirun_options
+           : request->is_hccl_test ? hccl_options
+                                   : perf_options;
+}
+
+static const struct option_row *find_in_run(const struct request *request, enum option_side side,
+                                            const char *typed)
 {
     enum match match = side == OPTION_BEFORE ? ANY_DASHES : EXACT;
-    const struct option_row *row = find(own_options, typed, match);
-    return row ? row : find(side == OPTION_BEFORE ? mpirun_options : perf_options, typed, match);
+    return find(own_options, typed, match) ?: find(table_of(request, side), typed, match);
 }
 
 static const struct option_row *find_on_side(const struct request *request, enum option_side side,
                                              const char *typed)
 {
     if (side != OPTION_COMMAND)
-        return find_in_run(side, typed);
-    const struct option_row *row = find_in_run(OPTION_BEFORE, typed);
+        return find_in_run(request, side, typed);
+    const struct option_row *row = find_in_run(request, OPTION_BEFORE, typed);
     return row && command_borrows(request->command, row)
                ? row
                : find(request->command->options, typed, ANY_DASHES);
@@ -126,9 +134,10 @@ static int refuse_with_guess(const struct word_guess *guess, struct error *err)
     return error_set(err, "unknown option %s (see muster --help)", guess->typed);
 }
 
-static int refuse_in_command(const struct command *command, const char *name, struct error *err)
+static int refuse_in_command(const struct request *request, const char *name, struct error *err)
 {
-    if (find_in_run(OPTION_BEFORE, name) || find_in_run(OPTION_AFTER, name))
+    const struct command *command = request->command;
+    if (find_in_run(request, OPTION_BEFORE, name) || find_in_run(request, OPTION_AFTER, name))
         return error_set(err, "%s does not apply to muster %s (see muster --help)", name,
                          command->name);
     struct word_guess guess = {.typed = name};
@@ -156,21 +165,30 @@ static int refuse_unknown(const struct request *request, enum option_side side, 
                           struct error *err)
 {
     char letter[] = {name[0], name[1], '\0'};
-    if (!find_in_run(OPTION_AFTER, name) && refuse_as_a_commands(name, err))
+    if (!find_in_run(request, OPTION_AFTER, name) && refuse_as_a_commands(name, err))
         return -1;
     if (side == OPTION_COMMAND)
-        return refuse_in_command(request->command, name, err);
+        return refuse_in_command(request, name, err);
+    if (side == OPTION_AFTER && request->is_hccl_test && find(perf_options, name, EXACT))
+        return error_set(
+            err,
+            "%s is an option of nccl-tests, and those after a _test name are hccl_test's: "
+            "leave _test off the name to use it",
+            name);
+    if (side == OPTION_AFTER && find(hccl_options, name, EXACT))
+        return error_set(
+            err, "%s is an option of hccl_test, for after a name such as all_reduce_test", name);
     if (side == OPTION_AFTER && find(mpirun_options, name, ANY_DASHES))
         return error_set(err,
                          request->is_link ? "%s is a launch option: use muster for those"
                                           : "%s is a launch option: put it before the collective",
                          name);
     if (side == OPTION_BEFORE &&
-        find(perf_options, name[1] && isdigit((unsigned char)name[2]) ? letter : name, EXACT))
+        (find(perf_options, name[1] && isdigit((unsigned char)name[2]) ? letter : name, EXACT) ||
+         find(hccl_options, name, EXACT)))
         return error_set(err, "%s is a sweep option: put it after the collective", name);
     struct word_guess guess = {.typed = name};
-    const struct option_row *tables[] = {own_options,
-                                         side == OPTION_BEFORE ? mpirun_options : perf_options};
+    const struct option_row *tables[] = {own_options, table_of(request, side)};
     for (size_t i = 0; i < ARRAY_LEN(tables); i++)
         for (const struct option_row *row = tables[i]; row->names; row++)
             word_guess_among(&guess, row->names);
@@ -188,7 +206,7 @@ static bool is_joined(enum option_side side, const char *word, const char *name)
     if (side != OPTION_AFTER)
         return word_is_digits(word + 2);
     return !find(mpirun_options, name, ANY_DASHES) && !find(own_options, name, ANY_DASHES) &&
-           !find(perf_options, name, ANY_DASHES);
+           !find(perf_options, name, ANY_DASHES) && !find(hccl_options, name, ANY_DASHES);
 }
 
 /* Sets the row, the name, and the value if the word holds that too. */
@@ -202,7 +220,7 @@ static int identify(struct option_use *use, enum option_side side, const char *w
     if ((use->row = find_on_side(use->request, side, name)))
         return 0;
     if (side == OPTION_AFTER && text_starts(name, "--") && name[2] &&
-        (use->row = find(perf_options, name, ABBREVIATED))) {
+        (use->row = find(table_of(use->request, side), name, ABBREVIATED))) {
         const struct option_row *other = find(use->row + 1, name, ABBREVIATED);
         return other ? error_set(err, "%s could be %s or %s", name, strstr(use->row->names, "--"),
                                  strstr(other->names, "--"))

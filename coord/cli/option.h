@@ -1,5 +1,5 @@
-/* Options are rows in three tables, from which both the parser and --help work. The same letter
- * means different things in two of them, so the side of the collective picks the table. */
+/* Options are rows in tables, from which both the parser and --help work. The same letter means
+ * different things in them, so the collective's name, and the side of it, pick the table. */
 #pragma once
 
 #include "coord/cli/request.h"
@@ -30,7 +30,7 @@ struct option_row {
     bool hidden; /* known only so that it can be refused in so many words */
 };
 
-extern const struct option_row own_options[], mpirun_options[], perf_options[];
+extern const struct option_row own_options[], mpirun_options[], perf_options[], hccl_options[];
 
 #define OPTION_SETS(member) .offset = offsetof(struct job, member)
 

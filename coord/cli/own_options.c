@@ -28,7 +28,7 @@ static int set_port(const struct option_use *use, struct error *err)
 
 static int set_backend(const struct option_use *use, struct error *err)
 {
-    static const char *const backends[] = {"auto", "nccl", "cpu"};
+    static const char *const backends[] = {"auto", "nccl", "hccl", "cpu"};
     for (size_t i = 0; i < ARRAY_LEN(backends); i++) {
         if (strcmp(use->value, backends[i]) == 0) {
             use->request->job->backend = backends[i];
@@ -131,7 +131,7 @@ const struct option_row own_options[] = {
      .handle = nodes_set_rank},
     {"--port", "PORT", "The agents' port (29700), or that of the rendezvous", .handle = set_port},
     {"--key", "FILE", "The key that the agents hold", option_set_path, OPTION_SETS(key_path)},
-    {"--backend", "auto|nccl|cpu", "What moves the data (auto)", .handle = set_backend},
+    {"--backend", "auto|nccl|hccl|cpu", "What moves the data (auto)", .handle = set_backend},
     {"--net", "CIDR", "Each host uses its interface on this subnet", .handle = set_net},
     {"--wait", "SECONDS", "Keep trying hosts that are unreachable or busy (300 for a rendezvous)",
      set_wait, OPTION_SETS(wait)},

@@ -67,6 +67,7 @@ static int set_root(const struct option_use *use, struct error *err)
 
 static int set_average(const struct option_use *use, struct error *err)
 {
+    use->request->average_given = true;
     int64_t average;
     if (word_to_integer(use->value, 0, AVERAGE_RANK0, AVERAGE_MAX, &average, err))
         return -1;

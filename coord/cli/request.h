@@ -10,11 +10,13 @@ struct request {
     char *const *env;
     enum cli_action action;
     const struct command *command; /* NULL for a run */
-    bool is_link;                  /* started under the name of an nccl-tests program */
+    bool is_link;                  /* started under the name of a _perf or _test program */
+    bool is_hccl_test;             /* the sweep options are hccl_test's */
 
     struct hostlist listed; /* -H */
     const char *hostfile, *default_hostfile;
     int port;          /* 0 if not given */
+    int npus;          /* hccl_test's -p; 0 if not given */
     bool gpus_counted; /* -g or -t was given */
     bool device_given; /* NCCL_TESTS_DEVICE */
     struct mapping mapping;
@@ -22,7 +24,7 @@ struct request {
     bool has_rendezvous, node_rank_given;
     int nodes; /* 0 if not given */
 
-    bool wait_given, tolerance_given, format_given;
+    bool wait_given, tolerance_given, format_given, step_given, average_given;
     json_t *files_read; /* each path, and what it is: "the hostfile" */
 
     bool no_inherit;  /* -genvnone */
@@ -34,6 +36,9 @@ struct request {
 const char *request_getenv(const struct request *request, const char *name);
 /* The same, but NULL for an empty one too. */
 const char *request_setting(const struct request *request, const char *name);
+
+/* Whether NCCL may be what runs: auto's choice is not known until the hosts make it. */
+bool request_may_use_nccl(const struct request *request);
 
 /* So that no output replaces it. */
 void request_protect(const struct request *request, const char *path, const char *what);

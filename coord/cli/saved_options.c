@@ -10,7 +10,7 @@ static int set_collective(const struct option_use *use, struct error *err)
 {
     struct job *job = use->request->job;
     job->collective_count = 0;
-    if (selection_parse(job, use->value, err))
+    if (selection_parse(job, use->value, &(enum selection_program){0}, err))
         return -1;
     return job->collective_count == 1 ? 0 : error_set(err, "expected one collective");
 }

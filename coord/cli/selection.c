@@ -1,4 +1,4 @@
-/* all_reduce, all_reduce_perf and /any/path/all_reduce_perf name the same collective. */
+/* all_reduce, all_reduce_test and /any/path/all_reduce_perf name the same collective. */
 #include "coord/cli/selection.h"
 
 #include <stdlib.h>
@@ -9,26 +9,38 @@
 
 struct stem {
     char text[64];
-    bool is_perf;
+    enum selection_program program;
 };
 
 static struct stem stem_of(const char *path)
 {
-    static const char *const suffixes[] = {"_perf", "_perf_mpi"};
+    static const struct {
+        const char *suffix;
+        enum selection_program program;
+    } programs[] = {
+        {"_perf", SELECTION_PERF}, {"_perf_mpi", SELECTION_PERF}, {"_test", SELECTION_TEST}};
     struct stem stem = {0};
     snprintf(stem.text, sizeof(stem.text), "%s", basename(path));
-    for (size_t i = 0; i < ARRAY_LEN(suffixes) && !stem.is_perf; i++) {
-        stem.is_perf = text_ends(stem.text, suffixes[i]);
-        if (stem.is_perf)
-            stem.text[strlen(stem.text) - strlen(suffixes[i])] = '\0';
+    for (size_t i = 0; i < ARRAY_LEN(programs) && !stem.program; i++) {
+        if (text_ends(stem.text, programs[i].suffix)) {
+            stem.program = programs[i].program;
+            stem.text[strlen(stem.text) - strlen(programs[i].suffix)] = '\0';
+        }
     }
     return stem;
 }
 
-bool selection_is_perf(const char *path)
+/* hccl_test has three programs that call a collective's variant, though with equal shares. */
+static bool is_variant(const struct stem *stem)
+{
+    return stem->program == SELECTION_TEST &&
+           word_is_among(stem->text, "all_gatherv reduce_scatterv alltoallvc");
+}
+
+bool selection_is_program(const char *path)
 {
     struct stem stem = stem_of(path);
-    return stem.is_perf && collective_find(stem.text) >= 0;
+    return stem.program && (collective_find(stem.text) >= 0 || is_variant(&stem));
 }
 
 static int refuse(const char *path, const struct stem *stem, struct error *err)
@@ -37,6 +49,11 @@ static int refuse(const char *path, const struct stem *stem, struct error *err)
         return error_set(err, "Muster runs no programs, so not hostname. `muster hosts -H HOSTS` "
                               "shows which hosts answer and what they have; `muster --dry-run ... "
                               "all_reduce` shows where the ranks would go");
+    if (is_variant(stem))
+        return error_set(err,
+                         "Muster does not make the call that %s_test times; %.*s_test moves the "
+                         "same data",
+                         stem->text, (int)strlen(stem->text) - 1, stem->text);
     struct word_guess guess = {.typed = stem->text};
     for (int i = 0; i < COLLECTIVE_COUNT; i++)
         word_guess_among(&guess, collectives[i].name);
@@ -49,7 +66,8 @@ static int refuse(const char *path, const struct stem *stem, struct error *err)
                      path);
 }
 
-static int add(struct job *job, const char *path, struct error *err)
+static int add(struct job *job, const char *path, enum selection_program *program,
+               struct error *err)
 {
     struct stem stem = stem_of(path);
     int collective = collective_find(stem.text);
@@ -60,13 +78,18 @@ static int add(struct job *job, const char *path, struct error *err)
     for (size_t i = 0; i < job->collective_count; i++)
         if ((int)job->collectives[i] == collective)
             return error_set(err, "%s is listed twice (-N repeats a sweep)", stem.text);
+    if (stem.program && *program && stem.program != *program)
+        return error_set(err,
+                         "_perf and _test names cannot be mixed, because their options differ");
+    *program = stem.program ?: *program;
     job->collectives[job->collective_count++] = collective;
-    job->cpu_fallback &= !stem.is_perf;
     return 0;
 }
 
-int selection_parse(struct job *job, const char *word, struct error *err)
+int selection_parse(struct job *job, const char *word, enum selection_program *program,
+                    struct error *err)
 {
+    *program = SELECTION_PLAIN;
     if (strcmp(word, "all") == 0) {
         job->all_collectives = true;
         for (int i = 0; i < COLLECTIVE_COUNT; i++)
@@ -76,7 +99,7 @@ int selection_parse(struct job *job, const char *word, struct error *err)
     char *copy = xstrdup(word), *rest = copy;
     int result = 0;
     while (rest && result == 0)
-        result = add(job, strsep(&rest, ","), err);
+        result = add(job, strsep(&rest, ","), program, err);
     free(copy);
     return result;
 }

@@ -1,10 +1,14 @@
-/* The word that stands where mpirun takes a program. */
+/* The word that names a run's collectives. */
 #pragma once
 
 #include "coord/job.h"
 
-/* Sets the job's collectives from COLLECTIVE[,COLLECTIVE...], `all`, or nccl-tests' names. */
-int selection_parse(struct job *job, const char *word, struct error *err);
+/* Whose program a name is: nobody's, nccl-tests' or hccl_test's. */
+enum selection_program { SELECTION_PLAIN, SELECTION_PERF, SELECTION_TEST };
 
-/* Whether the path names one of nccl-tests' programs. */
-bool selection_is_perf(const char *path);
+/* Adds the collectives of a list that commas separate to the job. */
+int selection_parse(struct job *job, const char *word, enum selection_program *program,
+                    struct error *err);
+
+/* Whether the path names a program of nccl-tests or hccl_test. */
+bool selection_is_program(const char *path);

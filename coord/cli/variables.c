@@ -101,8 +101,10 @@ static int take_debug_file(struct job *job, json_t *env, struct error *err)
     return 0;
 }
 
-static int check_workable(const json_t *env, struct error *err)
+static int check_workable(const struct request *request, const json_t *env, struct error *err)
 {
+    if (!request_may_use_nccl(request))
+        return 0;
     if (strcasecmp(json_string_value(json_object_get(env, "NCCL_ALGO")) ?: "", "PAT") == 0)
         return error_set(err, "NCCL_ALGO=PAT leaves no algorithm for the barriers, which are "
                               "all-reduces: use NCCL_ALGO='PAT;allreduce:ring' (NCCL 2.24 on)");
@@ -134,7 +136,8 @@ static int check_totals(const struct request *request, json_t *host_env, struct 
     return 0;
 }
 
-/* MPICH hands on its whole environment. These are the parts that decide what is measured. */
+/* The first two always go. MPICH hands on its whole environment, of which these are the parts that
+ * decide what is measured. */
 static int inherit(struct request *request, struct error *err)
 {
     static const char *const prefixes[] = {"NCCL_",
@@ -145,8 +148,9 @@ static int inherit(struct request *request, struct error *err)
                                            "SHARP_COLL_",
                                            "CUDA_VISIBLE_DEVICES=",
                                            "CUDA_DEVICE_ORDER=",
+                                           "ASCEND_RT_VISIBLE_DEVICES=",
                                            "LD_LIBRARY_PATH="};
-    size_t count = request->no_inherit ? 0 : request->mapping.mpich ? ARRAY_LEN(prefixes) : 1;
+    size_t count = request->no_inherit ? 0 : request->mapping.mpich ? ARRAY_LEN(prefixes) : 2;
     for (size_t i = 0; i < count; i++)
         if (copy_prefixed(request, prefixes[i], false, err))
             return -1;
@@ -157,7 +161,8 @@ void variables_warn_of_conf(struct request *request)
 {
     const char *home = request_setting(request, "HOME");
     char *path = xasprintf("%s/.nccl.conf", home ?: "");
-    if (home && !request->job->local && !request->has_rendezvous && access(path, F_OK) == 0)
+    if (home && request_may_use_nccl(request) && !request->job->local && !request->has_rendezvous &&
+        access(path, F_OK) == 0)
         request_warn(request, "conf-unread",
                      "workers run as their agent's user, and may not read your ~/.nccl.conf: give "
                      "its settings with -x, or put them in /etc/nccl.conf on the hosts");
@@ -170,7 +175,7 @@ int variables_settle(struct request *request, struct error *err)
     if (inherit(request, err))
         return -1;
     if (tests_env_take(request, err) || take_debug_file(job, job->env, err) ||
-        check_workable(job->env, err))
+        check_workable(request, job->env, err))
         return -1;
     request->env_bytes = total_bytes(job->env);
     return check_totals(request, NULL, err);
@@ -184,7 +189,7 @@ int variables_settle_host(struct request *request, json_t *env, struct error *er
         if (text_starts(name, TESTS_ENV_PREFIX))
             return error_set(err, "%.80s is for the whole job, not one host: give it with -x",
                              name);
-    if (take_debug_file(request->job, env, err) || check_workable(env, err))
+    if (take_debug_file(request->job, env, err) || check_workable(request, env, err))
         return -1;
     return check_totals(request, env, err);
 }
@@ -192,12 +197,12 @@ int variables_settle_host(struct request *request, json_t *env, struct error *er
 int variables_choose_ring(struct request *request, struct error *err)
 {
     struct job *job = request->job;
-    bool uses_nccl = strcmp(job->backend, "auto") == 0 || strcmp(job->backend, "nccl") == 0;
     /* An empty value is a choice too: that of leaving it to NCCL. */
     bool chosen = json_object_get(job->env, "NCCL_ALGO");
     for (size_t i = 0; i < job->host_count; i++)
         chosen |= json_object_get(job->hosts[i].env, "NCCL_ALGO") != NULL;
-    if (job->peak.kind == PEAK_NONE || job->host_count < 2 || !uses_nccl || chosen)
+    if (job->peak.kind == PEAK_NONE || job->host_count < 2 || !request_may_use_nccl(request) ||
+        chosen)
         return 0;
     if (variables_set(job->env, "NCCL_ALGO", "Ring", err))
         return -1;

@@ -1,0 +1,163 @@
+/* hccl_test's flags, with its meanings and defaults. Several letters mean other things than they do
+ * to nccl-tests, and one that would change what is measured is followed or refused. */
+#include "coord/cli/hccl_options.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "coord/cli/option.h"
+#include "coord/cli/word.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+enum { DEFAULT_BYTES = 64 << 20, DEFAULT_WARMUPS = 5, DEFAULT_STEPS = 10, MOST_FACTOR = 1 << 20 };
+
+#define TYPE_NAMES "int8|int16|int32|int64|uint8|uint16|uint32|uint64|fp16|fp32|fp64|bfp16"
+
+static int set_step(const struct option_use *use, struct error *err)
+{
+    use->request->step_given = true;
+    return option_set_size(use, err);
+}
+
+static int set_factor(const struct option_use *use, struct error *err)
+{
+    double factor;
+    if (word_to_real(use->value, MOST_FACTOR, &factor, err) || factor < 2 || factor != (int)factor)
+        return error_set(err, "expected a whole number from 2 to %d (for finer steps, use -i)",
+                         MOST_FACTOR);
+    use->request->job->step_factor = (uint64_t)factor;
+    return 0;
+}
+
+static int set_op(const struct option_use *use, struct error *err)
+{
+    int op = op_find(use->value);
+    if (op < 0 || op > OP_MIN)
+        return error_set(err, "hccl_test has no such op: expected one of %s", use->row->values);
+    use->request->job->op = op;
+    return 0;
+}
+
+static int set_type(const struct option_use *use, struct error *err)
+{
+    static const struct {
+        const char *name;
+        enum datatype type;
+    } spellings[] = {{"fp16", TYPE_HALF},      {"fp32", TYPE_FLOAT},     {"fp64", TYPE_DOUBLE},
+                     {"bfp16", TYPE_BFLOAT16}, {"fp8e4m3", TYPE_F8E4M3}, {"fp8e5m2", TYPE_F8E5M2}};
+    int type = datatype_find(use->value);
+    for (size_t i = 0; i < ARRAY_LEN(spellings); i++)
+        if (strcmp(use->value, spellings[i].name) == 0)
+            type = spellings[i].type;
+    if (word_is_among(use->value, "int128 hif8 fp8e8m0"))
+        return error_set(err, "Muster cannot make or check values of this type");
+    if (type < 0)
+        return error_set(err, "unknown type: expected one of %s", use->row->values);
+    use->request->job->type = type;
+    return 0;
+}
+
+/* Its 2 is 1 with more to say about a wrong value, which Muster always says. */
+static int set_check(const struct option_use *use, struct error *err)
+{
+    int *checks = &use->request->job->method.checks;
+    int result = word_to_int(use->value, 0, 2, checks, err);
+    *checks = MIN(*checks, 1);
+    return result;
+}
+
+static int set_npus(const struct option_use *use, struct error *err)
+{
+    return word_to_int(use->value, 1, LIMIT_HOST_RANKS, &use->request->npus, err);
+}
+
+/* The row's one value is the only one that can be followed. */
+static int keep_default(const struct option_use *use, struct error *err)
+{
+    if (strcmp(use->value, use->row->values) == 0)
+        return 0;
+    return error_set(err, "%s is not supported. %s", strstr(use->row->names, "--"), use->row->help);
+}
+
+#define INTEGER(member, low, high) option_set_int, OPTION_SETS(member), .min = (low), .max = (high)
+
+const struct option_row hccl_options[] = {
+    {"-p --npus", "N", "NPUs on each host (all)", .handle = set_npus},
+    {"-b --minbytes", "SIZE", "The first size (64M)", option_set_size, OPTION_SETS(min_bytes)},
+    {"-e --maxbytes", "SIZE", "The last size (64M)", option_set_size, OPTION_SETS(max_bytes)},
+    {"-i --stepbytes", "SIZE", "Add this at each step (a tenth of the range); 0 repeats for ever",
+     set_step, OPTION_SETS(step_bytes)},
+    {"-f --stepfactor", "N", "Multiply by this at each step instead", .handle = set_factor},
+    {"-n --iters", "N", "Timed iterations (20)", INTEGER(method.iters, 1, INT_MAX)},
+    {"-w --warmup_iters", "N", "Warm-up iterations (5)", INTEGER(method.warmup_iters, 0, INT_MAX)},
+    {"-c --check", "0|1|2", "Check the values, unless this is 0 (1)", .handle = set_check},
+    {"-o --op", "sum|prod|max|min", "The reduction (sum)", .handle = set_op},
+    {"-d --datatype", TYPE_NAMES, "The element type (fp32)", .handle = set_type},
+    {"-r --root", "RANK", "The root, whose time is printed (0)", INTEGER(root, 0, LIMIT_RANKS - 1)},
+    {"-t --onlydevicetime", "0", "Only 0: the time includes the host's share",
+     .handle = keep_default},
+    {"-z --zero_copy", "0", "Only 0: the buffers are not registered", .handle = keep_default},
+    {"-m --symmetric_memory", "0", "Only 0: the buffers are not symmetric windows",
+     .handle = keep_default},
+    {"-s --nslb", "0", "Only 0: no job id is given to the switches", .handle = keep_default},
+    {"-a --accelerator", "default", "Only default: HCCL_OP_EXPANSION_MODE chooses another",
+     .handle = keep_default},
+    {0},
+};
+
+void hccl_options_begin(struct request *request)
+{
+    struct job *job = request->job;
+    request->is_hccl_test = true;
+    job->min_bytes = job->max_bytes = DEFAULT_BYTES;
+    job->method.warmup_iters = DEFAULT_WARMUPS;
+    job->traffic.spread = 0; /* its alltoallv sends every rank the same */
+    if (!request->format_given)
+        job->format = FORMAT_HCCL;
+}
+
+static int settle_sizes(const struct request *request, struct error *err)
+{
+    struct job *job = request->job;
+    if (!job->min_bytes || job->min_bytes > job->max_bytes)
+        return error_set(err,
+                         "-b (%" PRIu64 " bytes) must be from 1 to -e (%" PRIu64 " bytes); "
+                         "each is 64M unless it is given",
+                         job->min_bytes, job->max_bytes);
+    if (!request->step_given)
+        job->step_bytes = MAX((job->max_bytes - job->min_bytes) / DEFAULT_STEPS, 1);
+    return 0;
+}
+
+/* These are read by hccl_test itself, and would do nothing in a worker. */
+static int refuse_variables(const json_t *env, struct error *err)
+{
+    const char *devices = json_string_value(json_object_get(env, "HCCL_TEST_USE_DEVS")) ?: "";
+    const char *profiling = json_string_value(json_object_get(env, "HCCL_TEST_PROFILING")) ?: "";
+    if (*devices)
+        return error_set(err,
+                         "HCCL_TEST_USE_DEVS is not followed: unset it, and choose the NPUs "
+                         "with -x ASCEND_RT_VISIBLE_DEVICES=%.80s before the collective",
+                         devices);
+    if (*profiling && strcmp(profiling, "0") != 0)
+        return error_set(err, "HCCL_TEST_PROFILING is set, and Muster takes no profile: unset it");
+    return 0;
+}
+
+int hccl_options_settle(struct request *request, struct error *err)
+{
+    struct job *job = request->job;
+    if (request->is_hccl_test && (settle_sizes(request, err) || refuse_variables(job->env, err)))
+        return -1;
+    if (job->format != FORMAT_HCCL)
+        return 0;
+    if (job->type == JOB_ALL || job->op == JOB_ALL || job->root == JOB_ALL)
+        return error_set(err,
+                         "hccl_test's table has no column for the type, op or root, so --format "
+                         "hccl takes one of each");
+    if (!request->average_given)
+        job->average = AVERAGE_RANK0;
+    return 0;
+}

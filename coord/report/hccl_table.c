@@ -1,0 +1,45 @@
+#include "coord/report/hccl_table.h"
+
+#include <inttypes.h>
+
+void hccl_table_header(FILE *out, const struct record *record, const struct sweep *sweep)
+{
+    (void)sweep;
+    const struct job *job = record->job;
+    fprintf(out,
+            "the minbytes is %" PRIu64 ", maxbytes is %" PRIu64
+            ", iters is %d, warmup_iters is %d\n",
+            job->min_bytes, job->max_bytes, job->method.iters, job->method.warmup_iters);
+    fputs("data_size(Bytes): | aveg_time(us): | alg_bandwidth(GB/s): | check_result:\n", out);
+}
+
+void hccl_table_row(FILE *out, const struct record *record, const struct sweep *sweep,
+                    const struct row *row)
+{
+    (void)record;
+    /* hccl_test gives every collective two buffers but broadcast, which takes one. */
+    const struct figures *shown =
+        &row->places[sweep->collective == BROADCAST ? IN_PLACE : OUT_OF_PLACE];
+    bool is_wrong = row->places[OUT_OF_PLACE].wrong > 0 || row->places[IN_PLACE].wrong > 0;
+    bool is_checked = shown->wrong != UNKNOWN && row->point.size;
+    fprintf(out, "%-17" PRIu64 " | %-14.2f | %-20.5f | %s\n", row->point.size, shown->time,
+            shown->algbw,
+            is_wrong     ? "failed"
+            : is_checked ? "success"
+                         : "NULL");
+}
+
+void hccl_table_footer(FILE *out, const struct record *record, const struct sweep *sweep)
+{
+    bool interrupted = !sweep->complete && record->status == STATUS_INTERRUPTED;
+    /* Its own words, so that a script which looks for a failure finds one. */
+    if (!sweep->complete && !(interrupted && job_is_endless(record->job)))
+        fputs("hccl_op_base execute failed, the rows above are not the whole sweep\n", out);
+    if (sweep->average != AVERAGE_RANK0 && sweep->average != AVERAGE_ROOT)
+        fputs("# These times are over all the ranks, and not the root's as hccl_test's are\n", out);
+    fprintf(out, "# Collective test %s: %s_test ranks=%d backend=%s\n",
+            sweep->complete ? "concluded"
+            : interrupted   ? "interrupted"
+                            : "FAILED to finish",
+            collectives[sweep->collective].name, sweep->ranks, record->backend);
+}
