@@ -15,6 +15,9 @@ static const struct {
 
     {RULE_LIBRARY_PATH, "", "LD_LIBRARY_PATH"},
     {RULE_FOLDERS, "", "FI_PROVIDER_PATH UCX_MODULE_DIR UCX_PLUGIN_PATH"},
+    /* HCCL and the runtime load their device code from these. */
+    {RULE_FOLDERS, "ASCEND_", "HOME_PATH OPP_PATH AICPU_PATH"},
+    {RULE_PLUGINS, "HCCL_", "*_PLUGIN"},
     {RULE_PLUGINS, "NCCL_", "*_PLUGIN IBVERBS_LIB SHIMNET_SHIM_LAYERS"},
     {RULE_FILE, "NCCL_",
      "TOPO_FILE GRAPH_FILE CONF_FILE TUNER_CONFIG_FILE TUNER_CONFIG_PATH "
@@ -25,14 +28,15 @@ static const struct {
     {RULE_PRELOAD, "", "LD_PRELOAD"},
     {RULE_LOADS_CODE, "",
      "LD_* GCONV_PATH HOME *_INJECTION64_PATH CUDA_COREDUMP_FILE RDMAV_DRIVERS IBV_DRIVERS "
-     "UCX_GDB_COMMAND"},
+     "UCX_GDB_COMMAND ASCEND_CUSTOM_OPP_PATH"},
     {RULE_WRITES_FILE, "",
      "NCCL_DEBUG_FILE NCCL_*_DUMP_FILE NCCL_*_DUMP_DIR UCX_*_FILE UCX_*_DEST FI_LOG_LOCATION"},
+    {RULE_WRITES_FILE, "ASCEND_", "PROCESS_LOG_PATH WORK_PATH CACHE_PATH DUMP_*"},
     {RULE_OPENS_SOCKET, "NCCL_", "COMM_ID RAS_ADDR"},
     /* For finding programs, and for building against NCCL. */
     {RULE_NO_EFFECT, "",
      "PATH PYTHONPATH MANPATH CUDA_HOME NCCL_HOME NCCL_ROOT NCCL_ROOT_DIR NCCL_DIR NCCL_LIB_DIR "
-     "NCCL_INCLUDE_DIR OMPI_* PMIX_* HCOLL_*"},
+     "NCCL_INCLUDE_DIR OMPI_* PMIX_* HCOLL_* ASCEND_TOOLKIT_HOME TOOLCHAIN_HOME"},
 
     {RULE_TUNING, "CUDA_", "VISIBLE_DEVICES DEVICE_ORDER"},
     {RULE_TUNING, "NCCL_",
@@ -65,18 +69,23 @@ static const struct {
      "ALGO SOCKET_IFNAME SOCKET_FAMILY IF_IP HOST_SOCKET_PORT_RANGE NPU_SOCKET_PORT_RANGE "
      "OP_EXPANSION_MODE DETERMINISTIC OP_RETRY_ENABLE OP_RETRY_PARAMS DEBUG_CONFIG DFS_CONFIG "
      "INTER_HCCS_DISABLE RDMA_PCIE_DIRECT_POST_NOSTRICT HOST_RDMA_UDP_PORTS_LIST "
-     "LOGIC_SUPERPOD_ID ALG_MULTIPLE_DIMENSION_SPLIT_RATIO"},
+     "LOGIC_SUPERPOD_ID ALG_MULTIPLE_DIMENSION_SPLIT_RATIO EXEC_TIMEOUT"},
+    {RULE_TUNING, "HCOMM_", "DEBUG_CONFIG"},
+    {RULE_TUNING, "ASCEND_",
+     "RT_VISIBLE_DEVICES GLOBAL_LOG_LEVEL MODULE_LOG_LEVEL GLOBAL_EVENT_ENABLE LOG_PRINT_TO_STDOUT "
+     "SLOG_PRINT_TO_STDOUT"},
 
     /* "1" is a file's name too. */
     {RULE_MAY_BE_PATH, "", "*_FILE *_DIR *_DIRECTORY *_PATH *_LIB *_PLUGIN *_COMMAND"},
-    {RULE_NUMBER, "", "NCCL_* HCCL_* FI_* OFI_NCCL_* UCX_* SHARP_COLL_*"},
+    {RULE_NUMBER, "", "NCCL_* HCCL_* HCOMM_* FI_* OFI_NCCL_* UCX_* SHARP_COLL_*"},
 };
 
 /* NCCL and its plugins; CUDA; what the network plugins load; Ascend's counterparts. */
 static const char libraries[] =
     "*nccl*.so* libcuda.so* libcudart.so* libnvidia-ml.so* libnvidia-ptxjitcompiler.so* "
     "libgdrapi.so* libibverbs.so* librdmacm.so* libmlx5*.so* libefa*.so* libfabric.so* lib*-fi.so* "
-    "libuc[mpst].so* libsharp*.so* libhccl*.so* libascendcl.so* libacl_rt.so*";
+    "libuc[mpst].so* libsharp*.so* libhccl*.so* libascendcl.so* libacl_rt.so* libhcomm.so* "
+    "libruntime*.so* libascend_hal.so*";
 
 static bool matches_any(const char *patterns, const char *name)
 {

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "coord/dialect.h"
+
 /* A row that took less, in microseconds, timed little but its launch. */
 #define LEAST_TIME 20
 
@@ -62,15 +64,18 @@ static void dip_report(struct record *record, const struct sweep *sweep, const s
 {
     struct curve_label low = curve_label(dip->low->point.size);
     struct curve_label high = curve_label(dip->high->point.size);
-    struct error message, evidence;
+    struct error message, evidence, fix;
     error_format(&message, "%s is %.0f%% slower at %s than at %s",
                  collectives[sweep->collective].name, (1 - dip->share) * 100, low.text, high.text);
     error_format(&evidence, "busbw of %s was at least %.4g GB/s at %s, and at most %.4g at %s",
                  datatypes[dip->low->point.type].name, dip->high->lesser, high.text,
                  dip->low->busbw, low.text);
+    error_format(&fix,
+                 "repeat that size. If it stays slow, the library's tuning is at fault or "
+                 "the fabric congests: try other values of %s",
+                 dialect_of(record->backend)->tunables);
     record_add_finding(record, "size-dip", severity, UNKNOWN, message.text, evidence.text,
-                       "repeat that size. If it stays slow, the library's tuning is at fault or "
-                       "the fabric congests: try other values of NCCL_ALGO and NCCL_PROTO");
+                       fix.text);
 }
 
 void dip_judge(struct record *record, const struct sweep *sweep, const struct curve_set *set)

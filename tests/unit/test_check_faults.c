@@ -10,11 +10,18 @@ static const int rank_counts[] = {2,  3,   5,   8,   42,  43,   64,   66,   67, 
 static const int one_rank[] = {1, 0};
 static const struct reduction_way usual;
 
+/* Whether these are integer averages that must stay below `bound`, for their sums to fit. */
+static bool averages_below(const struct check_span *span, uint64_t bound)
+{
+    const struct datatype_info *type = &datatypes[span->type];
+    return span->op == OP_AVG && !type->exponent_bits &&
+           (UINT64_MAX >> (64 - 8 * type->size + type->is_signed)) / span->ranks < bound;
+}
+
 /* These have room for only 0 and 1 as averages, and no share in a 0. */
 static bool averages_to_one_bit(const struct check_span *span)
 {
-    return span->op == OP_AVG && ((span->type == TYPE_INT8 && span->ranks > 63) ||
-                                  (span->type == TYPE_UINT8 && span->ranks > 127));
+    return averages_below(span, 2);
 }
 
 /* Whether some sound way of averaging gives these bits. */
@@ -79,16 +86,16 @@ static void test_nothing_done_out_of_place(void **state)
 }
 
 /* Every element is wrong, but for those that this rank wins, and those that agree by chance: in
- * moved data, and in 8-bit integer averages, which have few values to choose from. */
+ * moved data, and in small integer averages, which have few values to choose from. */
 static void leave_input(struct check_span span)
 {
     span.count = 1024;
     uint64_t least = span.count;
     if (span.op == OP_MAX || span.op == OP_MIN)
         least -= span.count / span.ranks + 8;
-    else if (span.op == OP_AVG && span.type <= TYPE_UINT8)
+    else if (averages_below(&span, 256))
         least /= 3;
-    else if (span.op == OP_NONE && datatypes[span.type].size < 4)
+    else if ((span.op == OP_NONE && datatypes[span.type].size < 4) || averages_below(&span, 65536))
         least -= 20;
 
     for (int rank = 0; rank < span.ranks; rank += 1 + span.ranks / 9) {
@@ -166,8 +173,7 @@ static void swap_chunks(struct check_span span)
         memcpy(held, data, CHUNK * size);
         memcpy(data, data + distances[i] * size, CHUNK * size);
         memcpy(data + distances[i] * size, held, CHUNK * size);
-        bool is_byte_average = span.op == OP_AVG && span.type <= TYPE_UINT8;
-        uint64_t least = is_byte_average ? CHUNK / 2 : CHUNK * 5 / 4;
+        uint64_t least = averages_below(&span, 256) ? CHUNK / 2 : CHUNK * 5 / 4;
         assert_for_span(check_on_host(CHECK_VERIFY, &span, data) >= least, span);
         free(data);
     }
