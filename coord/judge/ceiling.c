@@ -20,6 +20,8 @@ static const char *ceiling_setting(const struct record *record, size_t host, con
 {
     const struct job *job = record->job;
     const char *value = NULL;
+    if (strcmp(record->backend, "hccl") == 0) /* NCCL's variables may be set, to no effect */
+        return NULL;
     if (host < job->host_count)
         value = log_facts_setting(record->hosts[host].log, name)
                     ?: json_string_value(json_object_get(job->hosts[host].env, name));

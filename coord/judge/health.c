@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "coord/judge/hardware.h"
 #include "proto/message.h"
 #include "proto/text.h"
@@ -91,8 +92,9 @@ static void health_note_untested(struct record *record, int index)
     int listed = health_listed_gpus(host);
     if (host->health == HEALTH_GOOD && host->ranks < listed && strcmp(record->backend, "cpu") != 0)
         record_set_health(record, index, HEALTH_GOOD,
-                          xasprintf("%s; only %d of %d GPUs %s tested", host->reason, host->ranks,
-                                    listed, host->ranks == 1 ? "was" : "were"));
+                          xasprintf("%s; only %d of %d %ss %s tested", host->reason, host->ranks,
+                                    listed, dialect_of(record->backend)->device,
+                                    host->ranks == 1 ? "was" : "were"));
 }
 
 void health_judge(struct record *record)
