@@ -1,11 +1,33 @@
-# The stand-in GPU libraries. What is not particular to CUDA lies in this folder itself; the driver
-# holds the one copy of its state, so the stand-in NCCL links against the driver.
+# The stand-in libraries. What is no vendor's own lies in this folder itself. A vendor's runtime
+# holds the one copy of that state, so its collective library links against the runtime.
 
 STANDIN := $(BUILD)/standin
-STANDIN_CUDA_SOURCES := $(filter-out %/corrupt.c,$(wildcard tests/standin/*.c tests/standin/cuda/*.c))
-STANDIN_NCCL_SOURCES := tests/standin/corrupt.c $(wildcard tests/standin/nccl/*.c)
+STANDIN_DATA_SOURCES := tests/standin/corrupt.c tests/standin/lockstep.c
+STANDIN_HOST_SOURCES := $(filter-out $(STANDIN_DATA_SOURCES),$(wildcard tests/standin/*.c))
+STANDIN_CUDA_SOURCES := $(STANDIN_HOST_SOURCES) $(wildcard tests/standin/cuda/*.c)
+STANDIN_NCCL_SOURCES := $(STANDIN_DATA_SOURCES) $(wildcard tests/standin/nccl/*.c)
+STANDIN_LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-Bsymbolic,--exclude-libs,ALL
 
-.PHONY: standins
+.PHONY: standins standins-ascend
+standins: standins-ascend
+
+# In a folder of their own, so that a test's hosts have one vendor's devices.
+ASCEND := $(BUILD)/standin-ascend
+standins-ascend: $(ASCEND)/probe
+
+$(ASCEND)/libacl_rt.so: $(call objects,$(STANDIN_HOST_SOURCES) \
+		$(addprefix tests/standin/ascend/,runtime.c stream.c copy.c)) $(BUILD)/lib/libproto.a
+	@mkdir -p $(@D)
+	$(STANDIN_LINK) $^ -o $@
+
+$(ASCEND)/libhccl.so: tests/standin/ascend/exports.map \
+		$(call objects,$(STANDIN_DATA_SOURCES) $(wildcard tests/standin/ascend/hccl*.c) $(COMM_SOURCES)) \
+		$(BUILD)/lib/libproto.a $(ASCEND)/libacl_rt.so
+	$(STANDIN_LINK) -Wl,--version-script,$^ -lm -o $@
+
+$(ASCEND)/probe: $(call objects,tests/standin/ascend/probe.c) $(ASCEND)/libhccl.so $(ASCEND)/libacl_rt.so
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ -o $@
+
 ifeq ($(HAVE_NCCL),)
 standins:
 	@echo 'No stand-in GPU libraries are built: they need the CUDA Toolkit and nccl.h' >&2
@@ -17,8 +39,6 @@ STANDIN_OBJECTS := $(call objects,$(STANDIN_CUDA_SOURCES) $(STANDIN_NCCL_SOURCES
 	tests/standin/probe/probe.c)
 $(STANDIN_OBJECTS): ALL_CPPFLAGS += $(CUDA_CPPFLAGS)
 $(STANDIN_OBJECTS): $(NCCL_STAMP)
-
-STANDIN_LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-Bsymbolic,--exclude-libs,ALL
 
 $(STANDIN)/libcuda.so.1: $(call objects,$(STANDIN_CUDA_SOURCES)) $(BUILD)/lib/libproto.a
 	@mkdir -p $(@D)

@@ -1,12 +1,9 @@
 /* Ids, and the meeting of the ranks that hold one. */
-#include <arpa/inet.h>
-#include <ifaddrs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
-#include "proto/text.h"
 #include "tests/standin/nccl/library.h"
 #include "tests/standin/trace.h"
 
@@ -30,16 +27,6 @@ struct introduction {
     int physical, capability;
 };
 
-static bool bootstrap_is_named(const char *list, const char *interface)
-{
-    bool exact = *list == '=', named = false;
-    char *copy = xstrdup(list + exact), *rest;
-    for (char *word = strtok_r(copy, ",", &rest); word; word = strtok_r(NULL, ",", &rest))
-        named |= exact ? strcmp(interface, word) == 0 : text_starts(interface, word);
-    free(copy);
-    return named;
-}
-
 /* Loopback, unless NCCL_SOCKET_IFNAME names interfaces. One that only excludes names none. */
 static ncclResult_t bootstrap_address(char address[INET_ADDRSTRLEN])
 {
@@ -48,19 +35,12 @@ static ncclResult_t bootstrap_address(char address[INET_ADDRSTRLEN])
         list = "=lo";
     else
         log_under("ENV", "NCCL_SOCKET_IFNAME set by environment to %s", list);
-    struct ifaddrs *all;
-    if (getifaddrs(&all))
-        return FAIL(ncclSystemError, "Call to getifaddrs failed");
-    *address = '\0';
-    for (const struct ifaddrs *one = all; one && !*address; one = one->ifa_next) {
-        const struct sockaddr_in *in = (const void *)one->ifa_addr;
-        if (!in || in->sin_family != AF_INET || !bootstrap_is_named(list, one->ifa_name))
-            continue;
-        inet_ntop(AF_INET, &in->sin_addr, address, INET_ADDRSTRLEN);
-        log_under("BOOTSTRAP", "Bootstrap: Using %s:%s<0>", one->ifa_name, address);
-    }
-    freeifaddrs(all);
-    return *address ? ncclSuccess : FAIL(ncclInvalidUsage, "Bootstrap : no socket interface found");
+    struct lockstep_interface found;
+    if (!lockstep_find_interface(list, &found))
+        return FAIL(ncclInvalidUsage, "Bootstrap : no socket interface found");
+    memcpy(address, found.address, sizeof(found.address));
+    log_under("BOOTSTRAP", "Bootstrap: Using %s:%s<0>", found.name, address);
+    return ncclSuccess;
 }
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId)

@@ -3,10 +3,10 @@
 
 #include <nccl.h>
 
-#include "tests/standin/corrupt.h"
 #include "tests/standin/cuda/driver.h"
 #include "tests/standin/fault.h"
 #include "tests/standin/knobs.h"
+#include "tests/standin/lockstep.h"
 
 /* Returns from the caller if a call failed. */
 #define CHECK(call)                                                                                \
@@ -45,18 +45,6 @@ struct ncclComm {
 };
 
 ncclResult_t communicator_check(const struct ncclComm *comm);
-
-/* Besides an enum collective, an operation's kind may be one of these. */
-enum { SEND = COLLECTIVE_COUNT, RECV, WINDOW, DESTROY };
-
-/* One checked call. Its pointers are to the bytes behind the device addresses. */
-struct operation {
-    int kind;
-    struct corruptible data; /* the root is the peer, for SEND and RECV */
-    uint64_t factor;
-    int64_t size; /* as in the table's first column */
-    bool barrier;
-};
 
 /* What one group, or one call outside any, puts on a stream. */
 struct batch {
