@@ -39,6 +39,8 @@ install -m 644 -D "$here/systemd/muster.sysusers" "$root/lib/sysusers.d/muster.c
 install -m 644 -D "$here/completion/muster.bash" "$root/share/bash-completion/completions/muster"
 install -m 644 -D -t "$root/share/doc/muster/docs" "$here"/docs/*
 install -m 644 -t "$root/share/doc/muster" "$here/README.md" "$here"/systemd/*.default
+install -m 644 -D -t "$root/share/doc/muster/deploy/kubernetes" "$here"/deploy/kubernetes/*
+install -D -t "$root/share/doc/muster/deploy/slurm" "$here"/deploy/slurm/*
 for section in "$here"/man/*; do
     install -m 644 -D -t "$root/share/man/${section##*/}" "$section"/*
 done

@@ -16,7 +16,9 @@ done
 
 install -t "$folder" deploy/install.sh
 install -m 644 -t "$folder" README.md
-install -m 644 -D -t "$folder/docs" docs/*.md
+find docs -maxdepth 1 -type f -exec install -m 644 -D -t "$folder/docs" {} +
+install -m 644 -D -t "$folder/deploy/kubernetes" deploy/kubernetes/*
+install -D -t "$folder/deploy/slurm" deploy/slurm/*
 install -m 644 -D -t "$folder/completion" deploy/muster.bash
 install -m 644 -D -t "$folder/systemd" systemd/*
 for page in docs/man/*; do

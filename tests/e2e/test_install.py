@@ -66,7 +66,8 @@ def test_install_follows_prefix_and_destdir(lab, prefix):
     assert_compat_links(root / "libexec/muster/compat", root / "bin/muster")
     for path in ["share/man/man1/muster.1", "share/man/man8/muster-agent.8",
                  "share/bash-completion/completions/muster", "lib/sysusers.d/muster.conf",
-                 "lib/systemd/system/muster-check.timer"]:
+                 "lib/systemd/system/muster-check.timer",
+                 "share/doc/muster/deploy/slurm/prolog.sh"]:
         assert (root / path).is_file()
     assert not list(destdir.glob("**/*.wants"))
     assert (destdir / "etc").exists() == prefix.startswith("/usr")

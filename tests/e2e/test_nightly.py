@@ -45,6 +45,7 @@ def service(lab, gpus):
     return Service(lab, gpus)
 
 
+@pytest.mark.alone
 def test_the_first_good_night_is_the_baseline_and_stays_so(lab, service):
     service.night(1, options="--expect-gpus 2")
     assert service.night(0, STANDIN_NVML="busy=0").values("hosts", health="skipped") == [3]
