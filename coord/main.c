@@ -7,6 +7,8 @@
 #include "coord/cli/cli.h"
 #include "coord/explain/explain.h"
 #include "coord/judge/judge.h"
+#include "coord/nodes/guest.h"
+#include "coord/nodes/hub.h"
 #include "coord/run/shell.h"
 #include "proto/program.h"
 #include "proto/text.h"
@@ -42,8 +44,11 @@ static int conclude(struct record *record, struct report *report)
         code = EXIT_FAILED;
     if (report_finish(report) && code < EXIT_ERROR)
         code = EXIT_ERROR;
-    if (!drain(report))
-        _exit(code ?: EXIT_SIGNAL_BASE + shell_signal());
+    if (!drain(report)) {
+        code = code ?: EXIT_SIGNAL_BASE + shell_signal();
+        hub_dismiss(record, code, NULL);
+        _exit(code);
+    }
 
     struct error err;
     int failure = outlet_failure(report->outlet, &err);
@@ -53,24 +58,33 @@ static int conclude(struct record *record, struct report *report)
     return code;
 }
 
-static int run_on_hosts(const struct job *job, enum report_kind kind)
+static int run_on_hosts(struct job *job, enum report_kind kind)
 {
     struct error err;
     struct key_ring keys;
     bool needs_key = !job->local && !job->dry_run;
     if (needs_key && key_load(job->key_path, &keys, &err))
         return complain(&err, EXIT_USAGE);
+    bool has_nodes = job->rendezvous.address && !job->dry_run;
+    if (has_nodes && job->rendezvous.node_rank)
+        return guest_serve(job, &keys);
 
     struct record record;
     struct report report;
     record_init(&record, job, time(NULL));
     int code = report_start(&report, kind, &record, &err) ? complain(&err, EXIT_USAGE) : 0;
+    const char *refusal = code ? err.text : NULL;
+    if (has_nodes && refusal)
+        hub_gather_to_refuse(job, &keys, refusal);
+    else if (has_nodes)
+        hub_gather(job, &record, &report, &keys);
     if (!code && !job->dry_run) {
         shell_run(&record, &report, needs_key ? &keys : NULL);
         record.ended = time(NULL);
         judge_record(&record);
     }
     code = code ?: conclude(&record, &report);
+    hub_dismiss(&record, code, refusal);
     record_free(&record);
     return code;
 }

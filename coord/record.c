@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/compare/comparison.h"
 #include "proto/text.h"
 
 /* What one sweep keeps, in rows or their worth in iteration times. */
@@ -87,6 +88,7 @@ void record_free(struct record *record)
         free(record->sweeps[i].reading.source);
         free(record->sweeps[i].reading.gpu);
         json_decref(record->sweeps[i].reading.notes);
+        json_decref(record->sweeps[i].reading.stated);
     }
     for (size_t i = 0; i < record->finding_count; i++) {
         free(record->findings[i].hosts.indices);
@@ -105,6 +107,7 @@ void record_free(struct record *record)
     free(record->error.message);
     free(record->error.hosts.indices);
     json_decref(record->error.log);
+    comparison_free(record->comparison);
     json_decref(record->document);
 }
 

@@ -72,6 +72,7 @@ struct row {
 struct origin {
     char *source;    /* FILE:LINE */
     json_t *notes;   /* strings: what was inferred or converted */
+    json_t *stated;  /* what its heading printed: "library_version", and struct method's members */
     char *gpu;       /* the model of its first rank, or NULL if it lists none */
     int host;        /* that rank's, where `gpu` is set */
     bool lacks_type; /* the rows' type, op, root and count were not printed */

@@ -38,6 +38,8 @@ static struct curve_point curve_point_of(const struct sweep *sweep, const struct
         .busbw = busbw,
         .lesser = lesser > 0 ? lesser : busbw,
         .checked = row->places[apart > 0 ? OUT_OF_PLACE : IN_PLACE].wrong != UNKNOWN,
+        .row = row,
+        .place = in_place > apart ? IN_PLACE : OUT_OF_PLACE,
     };
 }
 

@@ -9,6 +9,8 @@ struct curve_point {
     struct point point;
     double busbw, lesser; /* of the faster place and of the slower */
     bool checked;
+    const struct row *row; /* the sweep's, that it comes from */
+    enum place place;      /* the faster */
 };
 
 /* Never empty, and in order of size. */

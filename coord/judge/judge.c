@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "coord/dialect.h"
 #include "coord/judge/health.h"
 #include "coord/judge/host_rules.h"
 #include "coord/judge/log_rules.h"
@@ -59,11 +60,13 @@ static void judge_sweep(struct record *record, const struct sweep *sweep)
     struct error text;
     if (sweep->ranks == 1 || !sends_between_ranks(job, sweep)) {
         if (sweep->ranks == 1)
-            error_format(&text, "nothing crossed between GPUs: a rank alone only copies its own "
-                                "memory, so these figures test no link");
+            error_format(&text,
+                         "nothing crossed between %ss: a rank alone only copies its own "
+                         "memory, so these figures test no link",
+                         dialect_of(record->backend)->device);
         else
-            error_format(
-                &text, "nothing crossed between GPUs in %s: no rank had a byte for another", name);
+            error_format(&text, "nothing crossed between %ss in %s: no rank had a byte for another",
+                         dialect_of(record->backend)->device, name);
         record_add_finding(record, "nothing-crossed", SEVERITY_WARNING, UNKNOWN, text.text, NULL,
                            NULL);
     }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "coord/report/table.h"
+
 void hccl_table_header(FILE *out, const struct record *record, const struct sweep *sweep)
 {
     (void)sweep;
@@ -35,6 +37,7 @@ void hccl_table_footer(FILE *out, const struct record *record, const struct swee
     /* Its own words, so that a script which looks for a failure finds one. */
     if (!sweep->complete && !(interrupted && job_is_endless(record->job)))
         fputs("hccl_op_base execute failed, the rows above are not the whole sweep\n", out);
+    table_caveats(out, record, sweep);
     if (sweep->average != AVERAGE_RANK0 && sweep->average != AVERAGE_ROOT)
         fputs("# These times are over all the ranks, and not the root's as hccl_test's are\n", out);
     fprintf(out, "# Collective test %s: %s_test ranks=%d backend=%s\n",

@@ -6,6 +6,7 @@
 
 #include "coord/explain/explain.h"
 #include "coord/report/findings.h"
+#include "coord/report/hccl_table.h"
 #include "coord/report/health_text.h"
 #include "coord/report/hosts_table.h"
 #include "coord/report/logs.h"
@@ -142,12 +143,14 @@ void report_show(struct report *report, enum news news)
         fprintf(out, "# Writing JSON output to %s\n", clean);
         free(clean);
     }
+    bool is_hccl = record->job->format == FORMAT_HCCL;
     if (news == NEWS_SWEEP_BEGAN)
-        table_header(out, record, sweep);
+        (is_hccl ? hccl_table_header : table_header)(out, record, sweep);
     else if (news == NEWS_ROW)
-        table_row(out, record, sweep, &sweep->rows[sweep->row_count - 1]);
+        (is_hccl ? hccl_table_row : table_row)(out, record, sweep,
+                                               &sweep->rows[sweep->row_count - 1]);
     else
-        table_footer(out, record, sweep);
+        (is_hccl ? hccl_table_footer : table_footer)(out, record, sweep);
     print_table(report, &builder);
 }
 

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "coord/judge/judge.h"
+#include "coord/report/record_json.h"
 #include "proto/text.h"
-#include "proto/version.h"
 
 static void print_settings(FILE *out, const struct job *job)
 {
@@ -38,8 +39,7 @@ static void print_settings(FILE *out, const struct job *job)
         fputs("# Parallel Init Enabled: threads call into NcclInitRank concurrently \n", out);
 }
 
-/* A saved table must show these without its stderr. */
-static void print_caveats(FILE *out, const struct record *record, const struct sweep *sweep)
+void table_caveats(FILE *out, const struct record *record, const struct sweep *sweep)
 {
     if (sweep->max_bytes < record->job->max_bytes)
         fprintf(out, "#\n# Reducing maxBytes to %llu due to memory limitation\n",
@@ -47,7 +47,8 @@ static void print_caveats(FILE *out, const struct record *record, const struct s
     if (strcmp(record->backend, "cpu") == 0)
         fputs("#\n# The cpu backend moves host memory over TCP: these are not GPU figures\n", out);
     if (sweep->ranks == 1)
-        fputs("#\n# A rank alone: nothing crosses between GPUs\n", out);
+        fprintf(out, "#\n# A rank alone: nothing crosses between %ss\n",
+                dialect_of(record->backend)->device);
     static const char *const shown[] = {"host-skipped", "fewer-gpus", "env-withheld"};
     for (size_t i = 0; i < record->finding_count; i++) {
         const struct finding *finding = &record->findings[i];
@@ -85,8 +86,9 @@ static void print_columns(FILE *out, const struct job *job)
 
 void table_header(FILE *out, const struct record *record, const struct sweep *sweep)
 {
-    const struct record_host *first = &record->hosts[record->ranks[0].host];
-    fputs("# muster version " MUSTER_VERSION, out);
+    const struct record_host *first =
+        &record->hosts[record->rank_count ? record->ranks[0].host : 0];
+    fprintf(out, "# muster version %s", record_json_version(record));
     if (first->library_version)
         fprintf(out, " %s-headers=%d %s-library=%d (%s)\n", record->backend, first->header_version,
                 record->backend, first->library_version, first->library);
@@ -101,7 +103,7 @@ void table_header(FILE *out, const struct record *record, const struct sweep *sw
                 rank->pid, record->hosts[rank->host].name, rank->device,
                 rank->bus_id[0] ? rank->bus_id : "0000:00:00", rank->name);
     }
-    print_caveats(out, record, sweep);
+    table_caveats(out, record, sweep);
     print_columns(out, record->job);
 }
 
@@ -266,12 +268,25 @@ static void print_work(FILE *out, const struct job *job)
     print_settings(out, job);
 }
 
+static void print_rendezvous(FILE *out, const struct job_rendezvous *rendezvous)
+{
+    fprintf(out, "# Rendezvous: %s, port %d; this is node %d of %d", rendezvous->address,
+            rendezvous->port, rendezvous->node_rank, rendezvous->nodes);
+    if (rendezvous->job_id)
+        fprintf(out, " in job %s", rendezvous->job_id);
+    if (rendezvous->source)
+        fprintf(out, "\n# From %s", rendezvous->source);
+    fputc('\n', out);
+}
+
 void table_plan(FILE *out, const struct record *record)
 {
     const struct job *job = record->job;
     fputs("# Dry run: no host was contacted\n", out);
     if (job->collective_count)
         print_work(out, job);
+    if (job->rendezvous.address)
+        print_rendezvous(out, &job->rendezvous);
     if (job->net.text)
         fprintf(out, "# Network: %s\n", job->net.text);
     if (json_object_size(job->env)) {
@@ -288,7 +303,7 @@ void table_plan(FILE *out, const struct record *record)
             fprintf(out, "%d rank%s", ranks, text_plural(ranks));
         if (job->local)
             fputs(", through a private agent", out);
-        else
+        else if (!job->rendezvous.address)
             fprintf(out, ", port %d", job->hosts[i].port);
         print_variables(out, job->hosts[i].env);
         fputc('\n', out);

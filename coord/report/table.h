@@ -15,6 +15,9 @@ void table_row(FILE *out, const struct record *record, const struct sweep *sweep
 /* A sweep that ended in an error, or has no row, gets no totals: a script would read them as OK. */
 void table_footer(FILE *out, const struct record *record, const struct sweep *sweep);
 
+/* What a saved table must show without its stderr. table_header prints these. */
+void table_caveats(FILE *out, const struct record *record, const struct sweep *sweep);
+
 /* Whether the text is free of the words that scripts look for. */
 bool table_admits(const char *text);
 

@@ -7,6 +7,11 @@ static int next_bit(uint32_t mask, int from)
     return mask ? from + __builtin_ctz(mask) : -1;
 }
 
+static int next_op(const struct cursor *cursor, int from)
+{
+    return next_bit(cursor->ops & ~(cursor->barred ? cursor->barred[cursor->type] : 0), from);
+}
+
 static int first_root(const struct cursor *cursor)
 {
     return collectives[cursor->collective].rooted ? MAX(cursor->job->root, 0) : -1;
@@ -17,7 +22,7 @@ void cursor_start(struct cursor *cursor)
     if (!collectives[cursor->collective].takes_op)
         cursor->ops = 1U << OP_NONE;
     cursor->type = next_bit(cursor->types, 0);
-    cursor->op = next_bit(cursor->ops, 0);
+    cursor->op = next_op(cursor, 0);
     cursor->root = first_root(cursor);
     cursor->bytes = cursor->job->min_bytes;
     cursor->cycle = 0;
@@ -44,14 +49,16 @@ enum cursor_move cursor_next(struct cursor *cursor)
         return CURSOR_NEW_SERIES;
     cursor->root = first_root(cursor);
 
-    int op = next_bit(cursor->ops, (int)cursor->op + 1);
-    cursor->op = op >= 0 ? op : next_bit(cursor->ops, 0);
-    if (op >= 0)
+    int op = next_op(cursor, (int)cursor->op + 1);
+    if (op >= 0) {
+        cursor->op = op;
         return CURSOR_NEW_SERIES;
+    }
     int type = next_bit(cursor->types, (int)cursor->type + 1);
     if (type < 0)
         return CURSOR_END;
     cursor->type = type;
+    cursor->op = next_op(cursor, 0);
     return CURSOR_NEW_SERIES;
 }
 

@@ -9,6 +9,7 @@ struct cursor {
     const struct job *job;
     enum collective collective;
     uint32_t types, ops;
+    const uint32_t *barred; /* for each type, ops that it skips, but never all; or NULL */
     int ranks; /* of the smallest group */
     uint64_t max_bytes;
 

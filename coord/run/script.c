@@ -5,13 +5,14 @@
 #include "coord/run/cursor.h"
 #include "coord/run/meeting.h"
 #include "coord/run/play.h"
-#include "coord/run/roster.h"
+#include "coord/run/repertoire.h"
 #include "coord/run/tally.h"
 #include "proto/limits.h"
 
 struct script {
     struct team *team;
     struct roster roster;
+    struct repertoire repertoire;
     void (*next)(struct script *script, int64_t now); /* what to do when the replies are in */
     bool is_over;
 
@@ -240,6 +241,8 @@ static void begin_sweep(struct script *script, int64_t now)
     if (script->is_over)
         return;
     enum collective collective = job->collectives[script->collectives_begun++];
+    if (!script->repertoire.types[collective])
+        return;
     int smallest = INT_MAX;
     for (size_t i = 0; i < roster->group_count; i++) {
         smallest = MIN(smallest, (int)roster->groups[i].count);
@@ -253,7 +256,8 @@ static void begin_sweep(struct script *script, int64_t now)
     }
     script->cursor = (struct cursor){.job = job,
                                      .collective = collective,
-                                     .types = roster->types,
+                                     .types = script->repertoire.types[collective],
+                                     .barred = script->repertoire.barred[collective],
                                      .ops = roster->ops,
                                      .ranks = smallest,
                                      .max_bytes = roster->max_bytes};
@@ -268,6 +272,13 @@ static void begin_sweep(struct script *script, int64_t now)
                        .wrong = UNKNOWN};
     show(script, NEWS_SWEEP_BEGAN);
     make_ids(script, now);
+}
+
+static void choose_rows(struct script *script, int64_t now)
+{
+    (void)now;
+    repertoire_agree(&script->repertoire, &script->roster, script->team->fleet);
+    script->next = begin_sweep;
 }
 
 static void *script_start(struct team *team)
@@ -287,7 +298,7 @@ static bool script_advance(void *state, int64_t now)
         if (script->roster.stage != ROSTER_READY)
             roster_advance(&script->roster, script->team, now);
         else
-            (script->next ?: begin_sweep)(script, now);
+            (script->next ?: choose_rows)(script, now);
     }
     return script->is_over;
 }
