@@ -103,8 +103,7 @@ static void on_exit_message(struct guest *guest, const json_t *message)
                       : code == EXIT_FAILED                               ? "the run failed"
                       : guest->has_begun                                  ? "the run did not finish"
                                                                           : "nothing was run";
-    end(guest, (int)code,
-        xasprintf("%s (exit %d)%s%.4000s", how, (int)code, *why ? ": " : "", why));
+    end(guest, (int)code, xasprintf("%s (exit %d): %.4000s", how, (int)code, why));
 }
 
 static void note_joined(struct guest *guest)

@@ -54,25 +54,9 @@ PRINTF_LIKE(2, 3) static void say(const struct lobby *lobby, const char *format,
     lobby->io->say(lobby->io->context, line);
 }
 
-struct label {
-    char text[320];
-};
-
-/* "node 2 (gpu07, job-worker-2, 10.0.0.7)" */
-static struct label label_of(const json_t *ticket, const char *peer)
+static struct ticket_label label(const struct visitor *visitor)
 {
-    struct label label;
-    const char *name = message_text(ticket, "name"), *host = message_text(ticket, "hostname");
-    bool differs = *host && strcmp(name, host) != 0;
-    snprintf(label.text, sizeof(label.text), "node %lld (%.100s%s%.100s, %.60s)",
-             (long long)message_int(ticket, "rank"), name, differs ? ", " : "", differs ? host : "",
-             peer);
-    return label;
-}
-
-static struct label label(const struct visitor *visitor)
-{
-    return label_of(visitor->ticket, visitor->peer);
+    return ticket_label(visitor->ticket, visitor->peer);
 }
 
 struct lobby *lobby_new(const struct job *job, json_t *ticket, const struct lobby_io *io,
@@ -198,15 +182,8 @@ void lobby_fail(struct lobby *lobby, const char *why, int64_t now)
 
 static void refuse_twins(const json_t *first, const char *peer, struct visitor *second, int64_t now)
 {
-    bool is_one_host =
-        json_equal(json_object_get(first, "hostname"), json_object_get(second->ticket, "hostname"));
     struct error why;
-    error_format(&why, "two nodes have node rank %lld: %s and %s (%s)",
-                 (long long)message_int(first, "rank"), label_of(first, peer).text,
-                 label(second).text,
-                 is_one_host ? "a second task on one node? start one a node, which drives all its "
-                               "GPUs, each with its own --node-rank"
-                             : "give each its own --node-rank");
+    ticket_describe_twins(first, peer, second->ticket, second->peer, &why);
     lobby_fail(second->lobby, why.text, now);
 }
 
@@ -217,7 +194,9 @@ static void take_seat(struct visitor *visitor, int rank, int64_t now)
     if (!rank) {
         refuse_twins(lobby->ticket, "which listens", visitor, now);
     } else if (seat->rival) {
-        refuse_twins(seat->rival->ticket, seat->rival->peer, visitor, now);
+        /* Both may be dead. It will dial again, and by then that will be known. */
+        if (!lobby->failure)
+            hang_up(visitor);
     } else if (seat->holder) {
         visitor->seat = seat;
         seat->rival = visitor;
@@ -238,21 +217,22 @@ static void on_join(struct visitor *visitor, json_t *ticket, int64_t now)
     struct error why;
     visitor->ticket = json_incref(ticket);
     enum ticket_fit fit = ticket_compare(lobby->ticket, ticket, &why);
-    if (fit == TICKET_STRAY) {
+    int rank = (int)message_int(ticket, "rank");
+    if (fit == TICKET_FITS)
+        error_format(&why, "came after the run had begun%s",
+                     !rank || lobby->seats[rank].holder ? ", and another node has that node rank"
+                                                        : "");
+    if (fit == TICKET_STRAY || lobby->is_settled) {
         turn_away(visitor, why.text);
-    } else if (lobby->is_settled) {
-        int rank = fit == TICKET_FITS ? (int)message_int(ticket, "rank") : 0;
-        turn_away(visitor, fit != TICKET_FITS ? why.text
-                           : !rank || lobby->seats[rank].holder
-                               ? "came after the run had begun, and another node has that node rank"
-                               : "came after the run had begun");
-    } else if (fit == TICKET_CLASHES) {
+        return;
+    }
+    if (fit != TICKET_FITS) {
         char *line = xasprintf("%s %s", label(visitor).text, why.text);
         lobby_fail(lobby, line, now);
         free(line);
-    } else {
-        take_seat(visitor, (int)message_int(ticket, "rank"), now);
     }
+    if (fit != TICKET_UNPLACED)
+        take_seat(visitor, rank, now);
 }
 
 static void on_answer(struct visitor *visitor, int64_t call, int64_t now)
@@ -263,8 +243,12 @@ static void on_answer(struct visitor *visitor, int64_t call, int64_t now)
         return;
     bool was_awaited = visitor->answered < lobby->last_call && call >= lobby->last_call;
     visitor->answered = call;
-    if (seat->rival && call >= seat->challenge)
-        refuse_twins(visitor->ticket, visitor->peer, seat->rival, now);
+    if (seat->rival && call >= seat->challenge) {
+        if (json_equal(seat->rival->ticket, visitor->ticket))
+            hang_up(seat->rival); /* an earlier try of the same process, which came late */
+        else
+            refuse_twins(visitor->ticket, visitor->peer, seat->rival, now);
+    }
     if (!was_awaited || --lobby->awaited)
         return;
     for (int rank = 1; rank < lobby->job->rendezvous.nodes; rank++) {

@@ -26,9 +26,12 @@ static const char *const own_variables[] = {
     "NCCL_IB_HCA",          "NCCL_TOPO_FILE",     "NCCL_SOCKET_IFNAME",
     "HCCL_IF_IP",           "HCCL_SOCKET_IFNAME", "ASCEND_RT_VISIBLE_DEVICES"};
 
-/* How many words, from this one, make up such an option. */
+/* How many words, from this one, make up such an option, or -x of such a variable. */
 static int own_option_words(char *const *words)
 {
+    for (size_t i = 0; i < ARRAY_LEN(own_variables) && words[1] && strcmp(*words, "-x") == 0; i++)
+        if (text_starts(words[1], own_variables[i]) && words[1][strlen(own_variables[i])] == '=')
+            return 2;
     for (size_t i = 0; i < ARRAY_LEN(own_options); i++) {
         if (!text_starts(*words, own_options[i]))
             continue;
@@ -99,8 +102,10 @@ static bool is_option(const json_t *words, size_t index)
 }
 
 /* Shows what lies between the words that both begin and end with, and a value with its option. */
-static void show_difference(const json_t *ours, const json_t *theirs, struct error *why)
+static enum ticket_fit compare_commands(const json_t *ours, const json_t *theirs, struct error *why)
 {
+    if (json_equal(ours, theirs))
+        return TICKET_FITS;
     size_t first = 0, our_end = json_array_size(ours), their_end = json_array_size(theirs);
     while (json_equal(json_array_get(ours, first), json_array_get(theirs, first)))
         first++;
@@ -116,13 +121,12 @@ static void show_difference(const json_t *ours, const json_t *theirs, struct err
                  there, here);
     free(here);
     free(there);
+    return TICKET_DIFFERS;
 }
 
 enum ticket_fit ticket_compare(const json_t *own, const json_t *ticket, struct error *why)
 {
     const char *our_job = message_text(own, "job"), *job = message_text(ticket, "job");
-    const json_t *our_words = json_object_get(own, "command");
-    const json_t *words = json_object_get(ticket, "command");
     const json_t *rank = json_object_get(ticket, "rank");
     long long protocol = message_int(ticket, "protocol"), nodes = message_int(ticket, "nodes");
     if (*our_job && *job && strcmp(our_job, job) != 0) {
@@ -143,11 +147,34 @@ enum ticket_fit ticket_compare(const json_t *own, const json_t *ticket, struct e
     else if (!json_is_integer(rank) || json_integer_value(rank) < 0 ||
              json_integer_value(rank) >= nodes)
         error_format(why, "has no node rank from 0 to %lld", nodes - 1);
-    else if (!json_equal(our_words, words))
-        show_difference(our_words, words, why);
     else
-        return TICKET_FITS;
-    return TICKET_CLASHES;
+        return compare_commands(json_object_get(own, "command"), json_object_get(ticket, "command"),
+                                why);
+    return TICKET_UNPLACED;
+}
+
+struct ticket_label ticket_label(const json_t *ticket, const char *peer)
+{
+    struct ticket_label label;
+    const char *name = message_text(ticket, "name"), *host = message_text(ticket, "hostname");
+    bool differs = *host && strcmp(name, host) != 0;
+    snprintf(label.text, sizeof(label.text), "node %lld (%.100s%s%.100s, %.60s)",
+             (long long)message_int(ticket, "rank"), name, differs ? ", " : "", differs ? host : "",
+             peer);
+    return label;
+}
+
+void ticket_describe_twins(const json_t *first, const char *first_peer, const json_t *second,
+                           const char *second_peer, struct error *why)
+{
+    bool is_one_host =
+        strcmp(message_text(first, "hostname"), message_text(second, "hostname")) == 0;
+    error_format(
+        why, "two nodes have node rank %lld: %s and %s (%s)", (long long)message_int(first, "rank"),
+        ticket_label(first, first_peer).text, ticket_label(second, second_peer).text,
+        is_one_host
+            ? "a second task on one node? start one task a node, each with its own node rank"
+            : "give each its own --node-rank");
 }
 
 /* Names end up in file names and hostfiles. */

@@ -99,11 +99,11 @@ def test_other_commands_follow_each_other_on_one_port(lab, job, gpus, command):
     two = job(2)
     script = '"$@" && "$@"'
     runs = [lab.start(command, "--key key --rendezvous %s --nodes 2 --node-rank %d --json %d.json"
-                      % (two.address, rank, rank), "--tolerance 99" if "check" in command else "",
+                      % (two.address, rank, rank), "--peak 0.0001" if "check" in command else "",
                       env=dict(gpus, STANDIN_DEVICES="1", MUSTER_NODE_NAME="n%d" % rank),
                       prefix=["sh", "-c", script, "sh"]) for rank in range(2)]
     expect_all(runs, 0)
-    assert runs[1].stderr.count("the run passed") == 2 and "n1" in runs[0].stdout
+    assert runs[1].stderr.count("the run passed") == 2 and "n[0-1]" in runs[0].stdout
 
 
 def test_every_node_exits_with_the_code_after_judging(job):
@@ -185,17 +185,20 @@ def test_a_node_whose_old_connection_still_stands_is_no_duplicate(job):
     expect_all([three.start(1), three.start(2), first], 0)
 
 
-@pytest.mark.parametrize("rank, more, texts", [
-    (1, "", ["two nodes have node rank 1", "n1", "odd", "a second task on one node"]),
-    (0, "", ["two nodes have node rank 0", "n0", "odd"]),
-    (2, "-e 2K", ["node 2 (odd", "different command", "`-e 2K` where node 0 has nothing"]),
-    (2, "--nodes 4", ["node 2 (odd", "--nodes 4, where node 0 has 3"])])
-def test_nodes_that_clash_end_the_job_by_name(job, rank, more, texts):
-    three = job(3)
-    runs = [three.start(0), await_text(three.start(1), "joined")]
-    runs.append(three.start(rank, more, env={"MUSTER_NODE_NAME": "odd"}))
-    expect_all(runs, 3, *texts)
-    assert runs[0].record["status"] == "error"
+def test_nodes_that_clash_end_the_job_by_name(job):
+    """The jobs run side by side, since each waits a moment for a node that is not coming."""
+    cases = [(1, "", ["two nodes have node rank 1", "n1", "odd", "a second task on one node"]),
+             (0, "", ["two nodes have node rank 0", "n0", "odd"]),
+             (2, "-z 1", ["node 2 (odd", "different command", "`-z 1` where node 0 has nothing"]),
+             (2, "--nodes 4", ["node 2 (odd", "--nodes 4, where node 0 has 3"])]
+    jobs = []
+    for rank, more, texts in cases:
+        three = job(3)
+        jobs.append([three.start(0), await_text(three.start(1), "joined"),
+                     three.start(rank, more, env={"MUSTER_NODE_NAME": "odd"})])
+    for runs, (_, _, texts) in zip(jobs, cases):
+        expect_all(runs, 3, *texts)
+        assert runs[0].record["status"] == "error"
 
 
 def test_strays_are_turned_away_and_the_job_goes_on(lab, job):
@@ -216,7 +219,6 @@ def test_a_port_in_use_is_named_with_its_user(lab, job):
     agent = lab.agent(listen=two.address)
     expect_all(two.start_all(), 3, "a standing muster-agent has that port")
     agent.end()
-    expect_all([job(2).start(0, "--wait 0")], 3, "node rank 1 never came")
     lab.program(BIN / "muster", "keygen", "other").expect(0)
     lab.agent(listen=two.address, key="other")
     expect_all([two.start(0)], 3, "cannot listen on " + two.address, "a port that is free")
@@ -234,6 +236,15 @@ def test_a_signal_in_a_run_ends_every_node_and_worker(job, victim, number, codes
     assert [run.wait().code for run in runs] == codes
     assert text in runs[2].stderr
     wait_until(lambda: not any(map(is_running, workers)), "the workers to go")
+
+
+def test_a_check_goes_on_without_a_node_that_never_came(job, gpus):
+    three = job(3, "check --size 1M --peak 0.0001 --wait 2")
+    env = dict(gpus, STANDIN_DEVICES="1")
+    other = await_text(three.start(1, "--wait 100", env=env), "waiting")
+    first = three.start(0, env=env).wait()
+    assert first.code in (1, 3)
+    expect_all([other], first.code, "node rank 2 never came")
 
 
 def test_a_node_whose_agent_dies_is_named_and_still_hears_the_end(job):
