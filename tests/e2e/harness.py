@@ -3,6 +3,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -158,6 +159,7 @@ class Lab:
     def __init__(self, folder):
         self.folder = folder
         self.programs = []
+        self._reservations = []
         (folder / "output").mkdir()
         self.env = {name: value for name, value in os.environ.items()
                     if name == "PATH" or name.endswith("SAN_OPTIONS")}
@@ -175,7 +177,18 @@ class Lab:
     def program(self, *argv, env=None):
         return self._start(Program, list(argv), env, ())
 
+    def _reserve_port(self):
+        """A port that the kernel gives to no other test, on any address, even while no agent
+        listens there. Agents may still name it, since this socket never listens."""
+        holder = socket.socket()
+        self._reservations.append(holder)
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("", 0))
+        return holder.getsockname()[1]
+
     def agent(self, *options, listen="127.0.0.1:0", key=None, env=None, prefix=()):
+        if listen.endswith(":0"):
+            listen = listen[:-1] + str(self._reserve_port())
         argv = [BIN / "muster-agent", "--listen", listen, "--key", key or self.key] + list(options)
         return self._start(Agent, argv, env, prefix).await_port()
 
@@ -211,3 +224,5 @@ class Lab:
     def close(self):
         for program in reversed(self.programs):
             program.end()
+        for holder in self._reservations:
+            holder.close()
