@@ -65,7 +65,8 @@ const struct worker *tally_times(const struct record *record, const struct group
     const struct job *job = record->job;
     const struct sweep *sweep = &record->sweeps[record->sweep_count - 1];
     struct figures *figures = &row->places[place];
-    double per_operation = 1 / (method_operations(&job->method) * MICROSECOND), sum = 0, first = 0;
+    double per_operation = 1 / (method_operations(&job->method) * MICROSECOND), sum = 0;
+    double first = 0, root = 0;
     for (size_t rank = 0; rank < everyone->count; rank++) {
         const struct sample *sample = &everyone->members[rank]->samples[place];
         double time = (double)sample->elapsed * per_operation;
@@ -76,6 +77,8 @@ const struct worker *tally_times(const struct record *record, const struct group
             first = figures->time_min = figures->time_max = time;
             figures->cputime = (double)sample->enqueue * per_operation;
         }
+        if ((int)rank == job->root)
+            root = time;
         figures->time_min = MIN(figures->time_min, time);
         figures->time_max = MAX(figures->time_max, time);
         sum += time;
@@ -86,7 +89,8 @@ const struct worker *tally_times(const struct record *record, const struct group
     const double picks[] = {[AVERAGE_RANK0] = first,
                             [AVERAGE_AVG] = figures->time_avg,
                             [AVERAGE_MIN] = figures->time_min,
-                            [AVERAGE_MAX] = figures->time_max};
+                            [AVERAGE_MAX] = figures->time_max,
+                            [AVERAGE_ROOT] = root};
     figures->time = picks[job->average];
     figures->algbw =
         collective_algbw(sweep->collective, sweep->ranks, row->point.size, figures->time);
