@@ -135,7 +135,8 @@ static int spawn_one(struct crew *crew, json_t *entry, char **env, const struct 
     *worker = (struct crew_worker){.crew = crew, .id = id, .device = device, .current = true};
     worker->sieve = *sieve;
     worker->numbering =
-        xasprintf("%s %s", lookup(env, "CUDA_VISIBLE_DEVICES="), lookup(env, "CUDA_DEVICE_ORDER="));
+        xasprintf("%s %s %s", lookup(env, "CUDA_VISIBLE_DEVICES="),
+                  lookup(env, "CUDA_DEVICE_ORDER="), lookup(env, "ASCEND_RT_VISIBLE_DEVICES="));
     if (check_room(crew, id, device, worker->numbering, err) == 0)
         worker->process = crew->io->spawn(crew->io->context, worker, env, &worker->pid, err);
     if (!worker->process) {

@@ -15,7 +15,7 @@ static uint32_t narrow(struct fleet *fleet, const struct worker *worker, const c
     char *lacking = message_clean_text(worker->reply, "lacking");
     if (choice != JOB_ALL || !has) {
         blame_add(fleet->blame, fault_at(FAULT_ERROR, worker->host, UNKNOWN), "cannot run %s: %s",
-                  choice_name, lacking);
+                  choice_name, wanted & TYPES_USUAL ? lacking : "only hccl and cpu have that type");
     } else {
         char *message = xasprintf("some %s are left out of 'all': %s", key, lacking);
         record_add_finding(fleet->record, "left-out", SEVERITY_NOTE, worker->host, message, NULL,
@@ -53,7 +53,9 @@ void capacity_agree(struct roster *roster, struct fleet *fleet)
 {
     const struct job *job = fleet->job;
     bool all_types = job->type == JOB_ALL, all_ops = job->op == JOB_ALL, reduces = false;
-    uint32_t types = all_types ? TYPES_USUAL : 1U << job->type;
+    uint32_t own_types = (uint32_t)message_int(roster->everyone.members[0]->reply, "own_types") &
+                         ((1U << TYPE_COUNT) - 1);
+    uint32_t types = all_types ? TYPES_USUAL | own_types : 1U << job->type;
     uint32_t ops = all_ops ? (1U << OP_COUNT) - 1 : 1U << job->op;
     for (size_t i = 0; i < job->collective_count; i++)
         reduces |= collectives[job->collectives[i]].reduces;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "coord/judge/health.h"
 #include "coord/run/play.h"
 #include "proto/text.h"
@@ -67,7 +68,8 @@ static void absorb(void *context, const struct fault *fault)
         entry->ranks = 0;
     }
     bool names_gpu = fault->worker && staff_has_gpus(staff) && entry->ranks > 0;
-    char *reason = names_gpu ? xasprintf("GPU %d: %s", fault->worker->device, fault->message)
+    char *reason = names_gpu ? xasprintf("%s %d: %s", dialect_of(checkup->record->backend)->device,
+                                         fault->worker->device, fault->message)
                              : xstrdup(fault->message);
     bool is_excused = fault->kind != FAULT_HOST && excuse_busy(checkup, host, &reason);
     staff_drop(staff, host, is_excused ? HEALTH_UNKNOWN : health_after(checkup->record->job, fault),

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "coord/check/alone.h"
+#include "coord/dialect.h"
 #include "coord/run/checkup.h"
 #include "proto/text.h"
 
@@ -65,13 +66,14 @@ static void name_gpus(struct record *record, const struct suspect *suspect, doub
             continue;
         json_array_append_new(host->bad_gpus, json_integer(device));
         if (reading->fault)
-            fprintf(out, "; GPU %d %s", device, reading_fault_text(reading->fault));
+            fprintf(out, "; %s %d %s", dialect_of(record->backend)->device, device,
+                    reading_fault_text(reading->fault));
         else
-            fprintf(out, "; GPU %d or its NIC is slow: %.4g GB/s, where its others reach %.4g",
-                    device, reading->busbw, healthy);
+            fprintf(out, "; %s %d or its NIC is slow: %.4g GB/s, where its others reach %.4g",
+                    dialect_of(record->backend)->device, device, reading->busbw, healthy);
     }
     if (!json_array_size(host->bad_gpus))
-        fputs("; no one GPU stands out", out);
+        fprintf(out, "; no one %s stands out", dialect_of(record->backend)->device);
     record_set_health(record, suspect->host, HEALTH_BAD, text_end(&builder));
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "coord/run/capacity.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -163,11 +164,12 @@ void roster_count_devices(struct fleet *fleet, int index, const json_t *loaded)
     if (!devices || first + host->ranks <= devices)
         return;
     struct error why;
+    const struct dialect *words = dialect_of(fleet->record->backend);
     error_format(&why,
-                 "too few GPUs: %d rank%s need%s %d, and it has %d (lower -g, -t or the process "
-                 "count; if GPUs are missing, check nvidia-smi and CUDA_VISIBLE_DEVICES there)",
-                 host->ranks, text_plural(host->ranks), host->ranks == 1 ? "s" : "",
-                 first + host->ranks, devices);
+                 "too few %ss: %d rank%s need%s %d, and it has %d (lower -g, -t or the process "
+                 "count; if %ss are missing, check %s and %s there)",
+                 words->device, host->ranks, text_plural(host->ranks), host->ranks == 1 ? "s" : "",
+                 first + host->ranks, devices, words->device, words->tool, words->visible);
     refuse_host(fleet, index, why.text);
 }
 
@@ -177,6 +179,9 @@ static void compare_counts(struct record *record)
 {
     const struct job *job = record->job;
     bool is_graded = job->min_avg_busbw >= 0 || job->min_busbw > 0 || job->peak.kind != PEAK_NONE;
+    const struct dialect *words = dialect_of(record->backend);
+    struct error fix;
+    error_format(&fix, "check %s and %s there", words->tool, words->visible);
     int most = 0;
     for (size_t i = 0; i < record->job->host_count; i++)
         most = MAX(most, record->hosts[i].ranks);
@@ -184,11 +189,10 @@ static void compare_counts(struct record *record)
         int ranks = record->hosts[i].ranks;
         if (record->hosts[i].skipped || ranks == most)
             continue;
-        char *message =
-            xasprintf("has %d GPU%s, where others have %d", ranks, text_plural(ranks), most);
+        char *message = xasprintf("has %d %s%s, where others have %d", ranks, words->device,
+                                  text_plural(ranks), most);
         record_add_finding(record, "fewer-gpus", is_graded ? SEVERITY_ERROR : SEVERITY_WARNING,
-                           (int)i, message, NULL,
-                           "check nvidia-smi and CUDA_VISIBLE_DEVICES there");
+                           (int)i, message, NULL, fix.text);
         free(message);
     }
 }

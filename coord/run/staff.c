@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "coord/judge/health.h"
 #include "coord/judge/host_rules.h"
 #include "coord/run/capacity.h"
@@ -146,7 +147,10 @@ static void count_devices(struct staff *staff, int index, int64_t now)
     }
     if (expected && gpus != expected)
         staff_drop(staff, index, HEALTH_BAD,
-                   xasprintf("has %d GPU%s, not %d", gpus, text_plural(gpus), expected), now);
+                   xasprintf("has %d %s%s, not %d", gpus,
+                             dialect_of(record_of(staff)->backend)->device, text_plural(gpus),
+                             expected),
+                   now);
 }
 
 /* What the facts show says more than the failure to load that it may have caused. */
@@ -223,6 +227,7 @@ static void describe(struct staff *staff, int index, int64_t now)
 static void doubt_hidden_gpus(struct staff *staff, int64_t now)
 {
     const struct record *record = record_of(staff);
+    const struct dialect *words = dialect_of(record->backend);
     bool is_any_whole = false;
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < staff->host_count; i++) {
@@ -234,9 +239,9 @@ static void doubt_hidden_gpus(struct staff *staff, int64_t now)
             if (pass && is_any_whole && gpus < listed)
                 staff_drop(
                     staff, i, HEALTH_UNKNOWN,
-                    xasprintf("only %d of %d GPUs could be tested: CUDA shows no more (check "
-                              "CUDA_VISIBLE_DEVICES there)",
-                              gpus, listed),
+                    xasprintf(
+                        "only %d of %d %ss could be tested: %s shows no more (check %s there)",
+                        gpus, listed, words->device, words->runtime, words->visible),
                     now);
         }
     }
@@ -270,7 +275,9 @@ static void compare_counts(struct staff *staff, int64_t now)
             }
             if (pass && gpus < usual)
                 staff_drop(staff, i, HEALTH_BAD,
-                           xasprintf("has %d GPUs, where others have %d", gpus, usual), now);
+                           xasprintf("has %d %ss, where others have %d", gpus,
+                                     dialect_of(record_of(staff)->backend)->device, usual),
+                           now);
         }
     }
     json_decref(tally);

@@ -45,10 +45,13 @@ static json_t *host_env(const struct fleet *fleet, int host)
     json_object_update(env, job->env);
     json_object_update(env, job->hosts[host].env);
     if (interface) {
+        const char *family = job->net.family == AF_INET ? "AF_INET" : "AF_INET6";
         /* Without the "=" NCCL takes the name as a prefix, and eth1 would match eth10. */
         json_object_set_new(env, "NCCL_SOCKET_IFNAME", json_sprintf("=%s", interface));
-        json_object_set_new(env, "NCCL_SOCKET_FAMILY",
-                            json_string(job->net.family == AF_INET ? "AF_INET" : "AF_INET6"));
+        json_object_set_new(env, "NCCL_SOCKET_FAMILY", json_string(family));
+        json_object_set_new(env, "HCCL_SOCKET_IFNAME", json_sprintf("=%s", interface));
+        json_object_set_new(env, "HCCL_SOCKET_FAMILY", json_string(family));
+        json_object_set_new(env, "HCCL_IF_IP", json_string("")); /* it would outrank the name */
     }
     return env;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "coord/check/sizing.h"
+#include "coord/dialect.h"
 #include "coord/run/meeting.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -146,7 +147,9 @@ static void note_fault(struct trial *trial, struct entrant *entrant, const struc
     free(entrant->result.message);
     entrant->result.message =
         fault->worker && staff_has_gpus(trial->staff)
-            ? xasprintf("%s, GPU %d: %s", host, fault->worker->device, fault->message)
+            ? xasprintf("%s, %s %d: %s", host,
+                        dialect_of(trial->staff->team->fleet->record->backend)->device,
+                        fault->worker->device, fault->message)
             : xasprintf("%s%s%s", host, *host ? ": " : "", fault->message);
 }
 
