@@ -103,7 +103,7 @@ def test_other_commands_follow_each_other_on_one_port(lab, job, gpus, command):
                       env=dict(gpus, STANDIN_DEVICES="1", MUSTER_NODE_NAME="n%d" % rank),
                       prefix=["sh", "-c", script, "sh"]) for rank in range(2)]
     expect_all(runs, 0)
-    assert runs[1].stderr.count("the run passed") == 2 and "n[0-1]" in runs[0].stdout
+    assert runs[1].stderr.count("the run passed") == 2 and not runs[1].stdout
 
 
 def test_every_node_exits_with_the_code_after_judging(job):
