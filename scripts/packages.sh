@@ -7,6 +7,7 @@ set -euo pipefail
 table() {
     cat <<'END'
 build    gcc                   gcc
+build    g++                   gcc-c++
 build    libc6-dev             glibc-devel
 build    findutils             findutils
 build    libuv1-dev            libuv-devel
@@ -51,6 +52,10 @@ cluster  slurmd                -
 cluster  slurm-client          -
 cluster  munge                 -
 cluster  mmdebstrap            -
+browser  chromium              chromium
+browser  poppler-utils         poppler-utils
+browser  fonts-dejavu-core     dejavu-sans-fonts
+browser  -                     dejavu-sans-mono-fonts
 vm       mmdebstrap            -
 vm       qemu-system-x86       -
 vm       e2fsprogs             -
