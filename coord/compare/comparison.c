@@ -4,6 +4,14 @@
 
 const char *const comparison_outcome_names[] = {"passed", "regressed", "incomplete", "impossible"};
 
+bool comparison_has_judged(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->stage_count; i++)
+        if (comparison->stages[i].counts)
+            return true;
+    return comparison->curve_count;
+}
+
 void comparison_free(struct comparison *comparison)
 {
     if (!comparison)

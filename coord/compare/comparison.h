@@ -33,9 +33,9 @@ struct comparison_size {
 
 /* The sizes that both sides have, of one collective, type, op and root. Never empty. */
 struct comparison_curve {
-    size_t sweep; /* in the new record; the first, if several were pooled */
+    size_t sweep; /* in the new record; each of its runs is judged by itself */
     enum collective collective;
-    int type, op, root;            /* type and op are UNKNOWN where the new side printed none */
+    int type, op, root;            /* type and op are UNKNOWN where either side printed none */
     int old_ranks, new_ranks;      /* or UNKNOWN */
     struct comparison_size *sizes; /* in rising order */
     size_t size_count;
@@ -72,6 +72,9 @@ struct comparison {
     size_t change_count;
     json_t *notes; /* strings: what to bear in mind, and what was left out */
 };
+
+/* Whether any figure was held to the baseline. */
+bool comparison_has_judged(const struct comparison *comparison);
 
 /* NULL is allowed. */
 void comparison_free(struct comparison *comparison);

@@ -8,7 +8,6 @@
 #include "coord/explain/outcome.h"
 #include "coord/explain/reading.h"
 #include "coord/explain/setting.h"
-#include "coord/explain/source.h"
 #include "proto/text.h"
 
 /* Among several runs, a stated value is for those that it fits. The rest must do without. */
@@ -89,7 +88,8 @@ static int explain_interpret(struct job *job, struct transcript *transcript, str
     return 0;
 }
 
-int explain_read(struct job *job, struct record *record, struct error *err)
+int explain_read_opened(struct job *job, struct source *opened, struct record *record,
+                        struct error *err)
 {
     struct transcript transcript;
     uint64_t allowance = SOURCE_MOST_BYTES;
@@ -97,8 +97,12 @@ int explain_read(struct job *job, struct record *record, struct error *err)
     int result = 0;
     transcript_init(&transcript);
     for (size_t i = 0; i < job->input_count && !result; i++) {
-        names[i] = text_clean(strcmp(job->inputs[i], "-") == 0 ? "stdin" : job->inputs[i]);
-        result = transcript_read(&transcript, job->inputs[i], names[i], &allowance, err);
+        names[i] = source_name(job->inputs[i]);
+        struct source *source = opened ?: source_open(job->inputs[i], err);
+        result = source ? transcript_read(&transcript, source, names[i], &allowance, err)
+                        : error_wrap(err, "%.300s", names[i]);
+        if (!opened)
+            source_close(source);
     }
     result = result ?: explain_interpret(job, &transcript, record, err);
     transcript_free(&transcript);
@@ -106,6 +110,11 @@ int explain_read(struct job *job, struct record *record, struct error *err)
         free(names[i]);
     free(names);
     return result;
+}
+
+int explain_read(struct job *job, struct record *record, struct error *err)
+{
+    return explain_read_opened(job, NULL, record, err);
 }
 
 static void explain_print_figures(FILE *out, const struct sweep *sweep)

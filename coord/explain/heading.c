@@ -54,6 +54,7 @@ int heading_find_processes(const char *line)
 
 static void heading_read_version(struct printed_run *run, const char *text)
 {
+    run->library_version = heading_number(text, "-library", INT_MAX);
     if (strstr(text, "backend=cpu"))
         run->backend = "cpu";
     else if (strstr(text, "hccl"))

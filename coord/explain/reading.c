@@ -164,6 +164,28 @@ static void reading_take_average(struct sweep *sweep, const struct printed_run *
     sweep->busbw_sum = run->average.value * (double)(sweep->rows_measured * PLACE_COUNT);
 }
 
+/* The job has defaults where the table printed nothing, and a comparison must tell them apart. */
+static json_t *reading_stated(const struct printed_run *run)
+{
+    const struct settings *settings = &run->settings;
+    const struct {
+        const char *key;
+        int64_t value;
+    } members[] = {{"iters", settings->iters},
+                   {"agg_iters", settings->agg_iters},
+                   {"warmup_iters", settings->warmup_iters},
+                   {"checks", settings->checks},
+                   {"graph_launches", settings->graph_launches},
+                   {"unalign", settings->unalign}};
+    json_t *stated = json_object();
+    for (size_t i = 0; i < ARRAY_LEN(members) && settings->is_known; i++)
+        if (members[i].value != UNKNOWN)
+            json_object_set_new(stated, members[i].key, json_integer(members[i].value));
+    if (run->library_version > 0)
+        json_object_set_new(stated, "library_version", json_integer(run->library_version));
+    return stated;
+}
+
 void reading_add_sweep(struct record *record, const struct printed_run *run,
                        const struct inference *inference, const int *hosts)
 {
@@ -181,6 +203,7 @@ void reading_add_sweep(struct record *record, const struct printed_run *run,
         .wrong = UNKNOWN,
         .reading = {.source = xasprintf("%s:%zu", run->file, run->line),
                     .notes = json_array(),
+                    .stated = reading_stated(run),
                     .gpu = run->rank_count ? xstrdup(run->ranks[0].name) : NULL,
                     .host = run->rank_count ? hosts[run->ranks[0].host] : UNKNOWN,
                     .lacks_type = run->rows[0].is_hccl},

@@ -13,10 +13,11 @@
 /* Further on, a zero byte is a hole that a crash or two writers left in a text file. */
 #define OPENING_BYTES 512
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 struct source {
+    FILE *file;
+    size_t filled; /* of the block, which is read ahead */
     source_reader *reader;
     void *context;
     size_t number, length;
@@ -40,8 +41,8 @@ static void source_tidy(char *line)
     for (const char *from = to; *from;) {
         if (*from == '\033') {
             from = source_skip_escape(from + 1);
-        } else if (text_starts(from, BYTE_ORDER_MARK)) {
-            from += strlen(BYTE_ORDER_MARK);
+        } else if (text_starts(from, SOURCE_BYTE_ORDER_MARK)) {
+            from += strlen(SOURCE_BYTE_ORDER_MARK);
         } else if (*from == '\t' || text_starts(from, NO_BREAK_SPACE)) {
             from += *from == '\t' ? 1 : strlen(NO_BREAK_SPACE);
             *to++ = ' ';
@@ -79,61 +80,117 @@ static int source_split(struct source *source, size_t length, struct error *err)
     return 0;
 }
 
-static int source_check_opening(const char *block, size_t length, struct error *err)
+static const char *source_start(const struct source *source)
 {
-    if (text_starts(block, "\x1f\x8b"))
+    return source->block + strspn(source->block, SOURCE_BYTE_ORDER_MARK " \t\r\n");
+}
+
+/* Logs can be JSON too, a line each. With its keys sorted, a record starts with "backend". */
+bool source_is_record(const struct source *source)
+{
+    const char *start = source_start(source);
+    if (*start != '{')
+        return false;
+    const char *key = start + 1 + strspn(start + 1, " \t\r\n");
+    return text_starts(key, "\"format\"") || text_starts(key, "\"backend\"") ||
+           strstr(key, "\"muster_version\"") || strstr(key, "\"sweeps\"");
+}
+
+static int source_check_opening(const struct source *source, struct error *err)
+{
+    const char *start = source_start(source);
+    if (text_starts(source->block, "\x1f\x8b"))
         return error_set(err, "the file is compressed: pipe it through zcat");
-    if (memchr(block, '\0', MIN(length, OPENING_BYTES)))
+    if (memchr(source->block, '\0', MIN(source->filled, OPENING_BYTES)))
         return error_set(err, "the file is UTF-16 or not text at all: save it as UTF-8");
-    const char *start = block + strspn(block, BYTE_ORDER_MARK " \t\r\n");
-    if (*start == '{' && strstr(start, "\"muster_version\""))
+    if (source_is_record(source))
         return error_set(err, "this is a JSON record of Muster's, which holds its findings "
-                              "already: explain reads printed tables and logs");
+                              "already: `muster report` prints it");
     if (*start == '{' && strstr(start, "\"start_time\"") && strstr(start, "\"args\""))
         return error_set(err, "this is the JSON of nccl-tests' -J: give the table that the same "
                               "run printed");
     return 0;
 }
 
-static int source_refuse_size(struct error *err)
+static int source_fill(struct source *source, struct error *err)
 {
-    return error_set(err, "the input is over the limit of %d GiB", (int)(SOURCE_MOST_BYTES >> 30));
+    source->filled = feof(source->file) ? 0 : fread(source->block, 1, BLOCK_BYTES, source->file);
+    source->block[source->filled] = '\0';
+    return ferror(source->file) ? error_set(err, "cannot read it: %s", strerror(errno)) : 0;
 }
 
-static int source_pump(struct source *source, FILE *file, uint64_t *allowance, struct error *err)
+/* Takes the block in hand from the allowance. A file's size is known before the rest is read. */
+static bool source_exceeds(const struct source *source, bool is_first, uint64_t *allowance)
 {
     struct stat status;
-    if (!fstat(fileno(file), &status) && S_ISREG(status.st_mode) &&
-        (uint64_t)status.st_size > *allowance)
-        return source_refuse_size(err);
-    for (bool is_first = true; !feof(file); is_first = false) {
-        size_t length = fread(source->block, 1, BLOCK_BYTES, file);
-        source->block[length] = '\0';
-        if (ferror(file))
-            return error_set(err, "cannot read it: %s", strerror(errno));
-        if (length > *allowance)
-            return source_refuse_size(err);
-        *allowance -= length;
-        if ((is_first && source_check_opening(source->block, length, err)) ||
-            source_split(source, length, err))
+    if (source->filled > *allowance ||
+        (is_first && !fstat(fileno(source->file), &status) && S_ISREG(status.st_mode) &&
+         (uint64_t)status.st_size > *allowance))
+        return true;
+    *allowance -= source->filled;
+    return false;
+}
+
+struct source *source_open(const char *path, struct error *err)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file) {
+        error_format(err, "cannot read it: %s", strerror(errno));
+        return NULL;
+    }
+    struct source *source = xcalloc(1, sizeof(*source));
+    source->file = file;
+    source->number = 1;
+    if (!source_fill(source, err))
+        return source;
+    source_close(source);
+    return NULL;
+}
+
+void source_close(struct source *source)
+{
+    if (source && source->file != stdin)
+        fclose(source->file);
+    free(source);
+}
+
+char *source_name(const char *path)
+{
+    return text_clean(strcmp(path, "-") == 0 ? "stdin" : path);
+}
+
+char *source_take_whole(struct source *source, size_t most, size_t *length, struct error *err)
+{
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    uint64_t allowance = most;
+    int result = 0;
+    while (source->filled && !result) {
+        fwrite(source->block, 1, source->filled, out);
+        result = source_exceeds(source, allowance == most, &allowance)
+                     ? error_set(err, "the record is over the limit of %zu MiB", most >> 20)
+                     : source_fill(source, err);
+    }
+    char *text = text_end(&builder);
+    *length = builder.length;
+    if (!result)
+        return text;
+    free(text);
+    return NULL;
+}
+
+int source_read(struct source *source, uint64_t *allowance, source_reader *reader, void *context,
+                struct error *err)
+{
+    source->reader = reader;
+    source->context = context;
+    for (bool is_first = true; source->filled; is_first = false) {
+        if (source_exceeds(source, is_first, allowance))
+            return error_set(err, "the input is over the limit of %d GiB",
+                             (int)(SOURCE_MOST_BYTES >> 30));
+        if ((is_first && source_check_opening(source, err)) ||
+            source_split(source, source->filled, err) || source_fill(source, err))
             return -1;
     }
     return source->length ? source_deliver(source, err) : 0;
-}
-
-int source_read(const char *path, uint64_t *allowance, source_reader *reader, void *context,
-                struct error *err)
-{
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    if (!file)
-        return error_set(err, "cannot read it: %s", strerror(errno));
-    struct source *source = xcalloc(1, sizeof(*source));
-    source->reader = reader;
-    source->context = context;
-    source->number = 1;
-    int result = source_pump(source, file, allowance, err);
-    free(source);
-    if (file != stdin)
-        fclose(file);
-    return result;
 }

@@ -7,7 +7,6 @@
 #include "coord/explain/heading.h"
 #include "coord/explain/prefix.h"
 #include "coord/explain/sorter.h"
-#include "coord/explain/source.h"
 #include "proto/digest.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -259,7 +258,7 @@ static int transcript_check_content(const struct transcript *transcript, bool ha
                           "hccl_test or Muster, and no line of NCCL's log");
 }
 
-int transcript_read(struct transcript *transcript, const char *path, const char *file,
+int transcript_read(struct transcript *transcript, struct source *source, const char *file,
                     uint64_t *allowance, struct error *err)
 {
     transcript->file = file;
@@ -269,7 +268,7 @@ int transcript_read(struct transcript *transcript, const char *path, const char 
     transcript->command_processes = 0;
     json_object_clear(transcript->speakers);
     size_t symptoms = json_object_size(json_object_get(transcript->unnamed_log, "symptoms"));
-    if (source_read(path, allowance, transcript_take, transcript, err))
+    if (source_read(source, allowance, transcript_take, transcript, err))
         return error_wrap(err, "%.300s", file);
     sorter_finish(transcript);
     if (transcript->fatal.message)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coord/explain/cells.h"
+#include "coord/explain/source.h"
 #include "coord/record.h"
 
 enum { TRANSCRIPT_MOST_LINES = 2000000 /* rows and Rank lines */, TRANSCRIPT_MOST_RUNS = 65536 };
@@ -42,6 +43,7 @@ struct printed_run {
     size_t line;
     enum stage stage;
     const char *backend;
+    int64_t library_version;          /* 0 or UNKNOWN if it was not printed */
     int collective;                   /* as printed, or UNKNOWN */
     int command_collective;           /* in a command line above it, or UNKNOWN */
     int command_processes, log_ranks; /* 0 if not seen */
@@ -105,7 +107,7 @@ void transcript_init(struct transcript *transcript);
 void transcript_free(struct transcript *transcript);
 
 /* `file` is the name for people, and must outlive the transcript. */
-int transcript_read(struct transcript *transcript, const char *path, const char *file,
+int transcript_read(struct transcript *transcript, struct source *source, const char *file,
                     uint64_t *allowance, struct error *err);
 
 /* The index of a host, which is added if it is new. */

@@ -3,6 +3,8 @@
 
 #include "coord/record.h"
 
+/* A record that was read keeps its document's every key. The result shares its members with the
+ * record, so change only its top level. */
 json_t *record_json(const struct record *record);
 
 /* The command as typed, as an array. */
@@ -10,3 +12,8 @@ json_t *record_json_command(const struct job *job);
 
 /* The release of Muster that made the record: "" if a saved one does not say. Printable. */
 const char *record_json_version(const struct record *record);
+
+/* A number, or null for UNKNOWN; a time of day, or "" for 0; an array of the hosts' names. */
+json_t *record_json_known(int64_t number);
+json_t *record_json_moment(time_t when);
+json_t *record_json_names(const struct record *record, const struct host_list *hosts);

@@ -6,7 +6,7 @@
 #define SAVED_MOST_BYTES (256 << 20) /* of a record; explain has its own limit for logs */
 
 struct saved {
-    struct job job;       /* the run's own. It names no output file and no baseline to read */
+    struct job job; /* the run's own. It names no output; its baseline_path is only for show */
     struct record record; /* record.document is NULL if the file was a log */
     char *name;           /* the path, printable; "stdin" for "-" */
 };

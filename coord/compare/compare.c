@@ -1,0 +1,215 @@
+#include "coord/compare/compare.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "coord/compare/contrast.h"
+#include "proto/text.h"
+
+static const char *const own_findings[] = {"regression", "baseline-incomplete", "not-comparable"};
+
+static bool compare_has_wrong_values(const struct record *record)
+{
+    for (size_t i = 0; i < record->sweep_count; i++)
+        if (record->sweeps[i].wrong > 0 || record->sweeps[i].failed_checks)
+            return true;
+    return false;
+}
+
+/* The new side's backend is "auto" until its workers have chosen. */
+static int compare_check_kinds(const struct record *old, const struct job *job, const char *backend,
+                               struct error *err)
+{
+    static const char *const kinds[] = {[PLAY_BENCHMARK] = "a benchmark",
+                                        [PLAY_CENSUS] = "a list of hosts",
+                                        [PLAY_CHECK] = "a check"};
+    if (old->status == STATUS_PLANNED)
+        return error_set(err, "the baseline is of a dry run");
+    if (old->job->play != job->play)
+        return error_set(err, "the baseline is %s, and the new result %s", kinds[old->job->play],
+                         kinds[job->play]);
+    if (job->play == PLAY_CENSUS)
+        return error_set(err, "a list of hosts has no figures");
+    if (compare_has_wrong_values(old))
+        return error_set(err, "the baseline had wrong values, so its figures are void");
+    if (!old->sweep_count && !old->round_count)
+        return error_set(err, "the baseline has no figures");
+    if (strcmp(backend, "auto") != 0 && strcmp(backend, old->backend) != 0)
+        return error_set(err, "the baseline ran on the %.40s backend, and the new run on %.40s",
+                         old->backend, backend);
+    return 0;
+}
+
+static int compare_foresee(const struct record *old, const struct job *job, struct error *err)
+{
+    if (compare_check_kinds(old, job, job->backend, err))
+        return -1;
+    bool is_cpu = strcmp(old->backend, "cpu") == 0;
+    if (strcmp(job->backend, "auto") == 0 &&
+        ((is_cpu && !job->cpu_fallback) || strcmp(old->backend, "rccl") == 0))
+        return error_set(err, "the baseline ran on the %s backend, and this run will not%s",
+                         old->backend, is_cpu ? ": give --backend cpu" : "");
+    return job->play == PLAY_CHECK ? contrast_stages_foresee(old, job, err)
+                                   : contrast_sweeps_foresee(old, job, err);
+}
+
+struct saved *compare_open_baseline(const struct job *job, struct error *err)
+{
+    /* The job's collective is a statement about a table only if that fits several. */
+    struct job asking = {.stated_ranks = job->stated_ranks};
+    struct saved *baseline = saved_open(job->baseline_path, &asking, err);
+    struct stat status;
+    if (!baseline && strstr(err->text, "--collective") && job->collective_count == 1 &&
+        !stat(job->baseline_path, &status) && S_ISREG(status.st_mode)) {
+        asking.collectives[asking.collective_count++] = job->collectives[0];
+        baseline = saved_open(job->baseline_path, &asking, err);
+    }
+    if (baseline && compare_foresee(&baseline->record, job, err)) {
+        error_prefix(err, "%.300s", baseline->name);
+        saved_free(baseline);
+        baseline = NULL;
+    }
+    if (!baseline && strstr(err->text, "--ranks"))
+        error_prefix(err, "--baseline needs a record here, from muster explain --json");
+    else if (!baseline)
+        error_prefix(err, "--baseline");
+    return baseline;
+}
+
+static bool compare_is_own(const struct finding *finding)
+{
+    for (size_t i = 0; i < ARRAY_LEN(own_findings); i++)
+        if (strcmp(finding->id, own_findings[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A record that failed only against another baseline may pass against this one. */
+static void compare_forget(struct record *record)
+{
+    size_t kept = 0;
+    bool was_failed = false, has_other_fault = false;
+    for (size_t i = 0; i < record->finding_count; i++) {
+        struct finding *finding = &record->findings[i];
+        bool is_own = compare_is_own(finding);
+        *(is_own ? &was_failed : &has_other_fault) |= finding->severity == SEVERITY_ERROR;
+        if (!is_own) {
+            record->findings[kept++] = *finding;
+            continue;
+        }
+        free(finding->hosts.indices);
+        free(finding->message);
+        free(finding->evidence);
+        free(finding->fix);
+    }
+    record->finding_count = kept;
+    for (size_t i = 0; i < record->job->host_count && record->job->play == PLAY_CHECK; i++)
+        has_other_fault |=
+            record->hosts[i].health == HEALTH_BAD || record->hosts[i].health == HEALTH_UNKNOWN;
+    if (was_failed && !has_other_fault && record->status == STATUS_FAILED)
+        record->status = STATUS_PASSED;
+    comparison_free(record->comparison);
+    json_object_del(record->document, "comparison");
+}
+
+/* Why the new result does not pass whatever its figures, or NULL. */
+static const char *compare_own_failure(const struct record *record)
+{
+    if (compare_has_wrong_values(record))
+        return "the new run had wrong values, so its figures are void";
+    if (record->status == STATUS_FAILED)
+        return "the new run failed for another reason";
+    return record->status == STATUS_PASSED ? NULL : "the new run did not finish";
+}
+
+static char *compare_pass_summary(const struct comparison *comparison)
+{
+    size_t sizes = 0, counted = 0;
+    for (size_t i = 0; i < comparison->curve_count; i++) {
+        sizes += comparison->curves[i].size_count;
+        for (size_t j = 0; j < comparison->curves[i].size_count; j++)
+            counted += comparison->curves[i].sizes[j].counts;
+    }
+    if (sizes && !counted)
+        return xasprintf("no collapse at %zu small size%s", sizes, text_plural((int64_t)sizes));
+    if (sizes)
+        return xasprintf("no regression beyond %g%% at %zu size%s from 1M up",
+                         comparison->tolerance * 100, counted, text_plural((int64_t)counted));
+    return xasprintf("no regression beyond %g%%", comparison->tolerance * 100);
+}
+
+static void compare_conclude(struct contrast *contrast)
+{
+    struct comparison *comparison = contrast->comparison;
+    struct record *record = contrast->new;
+    const char *failure = compare_own_failure(record), *reason = failure ?: contrast->shortfall;
+    if (contrast->regression) {
+        comparison->outcome = COMPARISON_REGRESSED;
+        comparison->summary = xstrdup(contrast->regression);
+        if (failure)
+            contrast_note(contrast, xstrdup(failure));
+    } else if (contrast->mismatch && !comparison_has_judged(comparison)) {
+        comparison->outcome = COMPARISON_IMPOSSIBLE;
+        comparison->summary = xstrdup(contrast->mismatch);
+        record_add_finding(record, "not-comparable", SEVERITY_ERROR, UNKNOWN, contrast->mismatch,
+                           NULL, "give a baseline of the same work, or save a new one with --json");
+    } else if (reason || contrast->is_idle) {
+        comparison->outcome = COMPARISON_INCOMPLETE;
+        comparison->summary = xstrdup(reason ?: "too many hosts were skipped to compare any");
+        if (reason && record->status == STATUS_PASSED)
+            record_add_finding(record, "baseline-incomplete", SEVERITY_ERROR, UNKNOWN, reason, NULL,
+                               "run the baseline's sizes, to the end");
+    } else {
+        comparison->summary = compare_pass_summary(comparison);
+    }
+    if (record->status == STATUS_PASSED && comparison->outcome != COMPARISON_PASSED &&
+        !contrast->is_idle)
+        record->status = STATUS_FAILED;
+}
+
+void compare_judge(struct record *record, const struct saved *baseline, double tolerance)
+{
+    compare_forget(record);
+    record->comparison = xcalloc(1, sizeof(*record->comparison));
+    *record->comparison = (struct comparison){.baseline = xstrdup(baseline->name),
+                                              .started = baseline->record.started,
+                                              .tolerance = tolerance,
+                                              .notes = json_array()};
+    struct contrast contrast = {
+        .old = &baseline->record, .new = record, .comparison = record->comparison};
+    struct error err;
+    if (record->status == STATUS_PLANNED) {
+        contrast.mismatch = xstrdup("the new record is of a dry run");
+    } else if (compare_check_kinds(contrast.old, record->job, record->backend, &err)) {
+        contrast.mismatch = xstrdup(err.text);
+    } else {
+        if (contrast.old->status != STATUS_PASSED)
+            contrast_note(&contrast, xasprintf("the baseline's own status is %s",
+                                               status_names[contrast.old->status]));
+        contrast_match_hosts(&contrast);
+        contrast_changes(&contrast);
+        (record->job->play == PLAY_CHECK ? contrast_stages : contrast_sweeps)(&contrast);
+    }
+    compare_conclude(&contrast);
+    free(contrast.counterparts);
+    free(contrast.regression);
+    free(contrast.shortfall);
+    free(contrast.mismatch);
+}
+
+struct saved *compare_files(const struct job *job, struct error *err)
+{
+    struct saved *old = saved_open(job->inputs[0], job, err);
+    struct saved *new = old ? saved_open(job->inputs[1], job, err) : NULL;
+    if (new)
+        compare_judge(&new->record, old, job->baseline_tolerance);
+    if (new &&new->record.comparison->outcome == COMPARISON_IMPOSSIBLE) {
+        error_format(err, "cannot compare %.200s with %.200s: %.500s", old->name, new->name,
+                     new->record.comparison->summary);
+        saved_free(new);
+        new = NULL;
+    }
+    saved_free(old);
+    return new;
+}

@@ -1,0 +1,169 @@
+/* What differs besides the figures. A host is set against itself in the baseline or, if it was not
+ * there, against what all of those hosts had in common. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/compare/contrast.h"
+#include "coord/compare/setup.h"
+#include "proto/message.h"
+#include "proto/text.h"
+
+#define MOST_CHANGES 200
+#define MOST_NAMES 6
+#define NOT_GIVEN "not given"
+
+struct changes {
+    struct contrast *contrast;
+    json_t *index; /* of the comparison's changes, by their texts */
+};
+
+static void contrast_changes_add(struct changes *changes, int host, const char *what,
+                                 const char *before, const char *after)
+{
+    struct comparison *comparison = changes->contrast->comparison;
+    if (!before || !after || strcmp(before, after) == 0)
+        return;
+    char *key = xasprintf("%s\n%s\n%s", what, before, after);
+    if (!json_object_get(changes->index, key) && comparison->change_count < MOST_CHANGES) {
+        json_object_set_new(changes->index, key,
+                            json_integer((json_int_t)comparison->change_count));
+        *APPEND(comparison->changes, comparison->change_count) = (struct comparison_change){
+            .what = text_clean(what), .before = text_clean(before), .after = text_clean(after)};
+    }
+    if (json_object_get(changes->index, key))
+        record_list_host(&comparison->changes[message_int(changes->index, key)].hosts, host);
+    else
+        contrast_note(changes->contrast,
+                      xasprintf("only the first %d changes are listed", MOST_CHANGES));
+    free(key);
+}
+
+/* NULL where it is not known. */
+static const char *contrast_changes_value(const json_t *setup, const char *what)
+{
+    const json_t *value = json_object_get(setup, what);
+    return !value && json_object_get(setup, SETUP_WHOLE) ? NOT_GIVEN : json_string_value(value);
+}
+
+static void contrast_changes_between(struct changes *changes, int host, json_t *old, json_t *new)
+{
+    const char *what;
+    json_t *value;
+    json_object_foreach (new, what, value)
+        if (strcmp(what, SETUP_WHOLE) != 0)
+            contrast_changes_add(changes, host, what, contrast_changes_value(old, what),
+                                 json_string_value(value));
+    json_object_foreach (old, what, value)
+        if (strcmp(what, SETUP_WHOLE) != 0 && !json_object_get(new, what))
+            contrast_changes_add(changes, host, what, json_string_value(value),
+                                 contrast_changes_value(new, what));
+}
+
+/* What the hosts that took part agree on, in their setups or in the object under `key`. Whatever
+ * they do not is null, and so unknown. */
+static json_t *contrast_changes_agree(const json_t *setups, const char *key)
+{
+    json_t *agreed = json_object(), *counts = json_object(), *value;
+    const char *what;
+    json_int_t hosts = 0;
+    for (size_t i = 0; i < json_array_size(setups); i++) {
+        json_t *setup = json_array_get(setups, i);
+        hosts += json_object_size(setup) > 0;
+        json_object_foreach (key ? json_object_get(setup, key) : setup, what, value) {
+            if (!json_object_get(agreed, what) && !setup_is_private(what))
+                json_object_set(agreed, what, value);
+            if (json_equal(json_object_get(agreed, what), value))
+                json_object_set_new(counts, what, json_integer(message_int(counts, what) + 1));
+        }
+    }
+    json_object_foreach (counts, what, value)
+        if (json_integer_value(value) < hosts)
+            json_object_set_new(agreed, what, json_null());
+    json_decref(counts);
+    return agreed;
+}
+
+static void contrast_changes_hosts(struct changes *changes)
+{
+    const struct contrast *contrast = changes->contrast;
+    json_t *old = setup_of_hosts(contrast->old), *new = setup_of_hosts(contrast->new);
+    json_t *usual = contrast_changes_agree(old, NULL);
+    json_object_set_new(usual, SETUP_VARIABLES, contrast_changes_agree(old, SETUP_VARIABLES));
+    size_t taking_part = 0;
+    for (int host = 0; host < (int)json_array_size(new); host++) {
+        int own = contrast->counterparts[host];
+        json_t *now = json_array_get(new, host), *then = usual;
+        if (!json_object_size(now))
+            continue;
+        if (own != UNKNOWN && json_object_size(json_array_get(old, own)))
+            then = json_array_get(old, own);
+        taking_part++;
+        contrast_changes_between(changes, host, then, now);
+        contrast_changes_between(changes, host, json_object_get(then, SETUP_VARIABLES),
+                                 json_object_get(now, SETUP_VARIABLES));
+    }
+    for (size_t i = 0; i < contrast->comparison->change_count; i++) {
+        struct host_list *hosts = &contrast->comparison->changes[i].hosts;
+        if (hosts->count == taking_part && taking_part == json_array_size(new))
+            hosts->count = 0;
+    }
+    json_decref(usual);
+    json_decref(old);
+    json_decref(new);
+}
+
+static bool contrast_changes_took_part(const struct record *record, int host)
+{
+    return host != UNKNOWN && record->hosts[host].ranks > 0 && !record->hosts[host].skipped &&
+           record->hosts[host].health != HEALTH_SKIPPED;
+}
+
+/* "16, with gpu07", naming those that only this side has. NULL if it does not list its hosts. */
+static char *contrast_changes_roll(const struct record *record, const bool *is_in_both)
+{
+    struct host_list only = {0};
+    size_t count = 0;
+    for (int host = 0; host < (int)record->job->host_count; host++) {
+        if (!contrast_changes_took_part(record, host))
+            continue;
+        count++;
+        if (!is_in_both[host])
+            *APPEND(only.indices, only.count) = host;
+    }
+    char *names = record_name_hosts(record, &only, MOST_NAMES);
+    char *text = count ? xasprintf("%zu%s%s", count, only.count ? ", with " : "", names) : NULL;
+    free(names);
+    free(only.indices);
+    return text;
+}
+
+static void contrast_changes_membership(struct changes *changes)
+{
+    const struct record *old = changes->contrast->old, *new = changes->contrast->new;
+    bool *old_in_both = xcalloc(old->job->host_count + 1, sizeof(bool));
+    bool *new_in_both = xcalloc(new->job->host_count + 1, sizeof(bool));
+    for (int host = 0; host < (int)new->job->host_count; host++) {
+        int own = changes->contrast->counterparts[host];
+        if (contrast_changes_took_part(new, host) && contrast_changes_took_part(old, own))
+            old_in_both[own] = new_in_both[host] = true;
+    }
+    char *before = contrast_changes_roll(old, old_in_both);
+    char *after = contrast_changes_roll(new, new_in_both);
+    contrast_changes_add(changes, UNKNOWN, "hosts", before, after);
+    free(before);
+    free(after);
+    free(old_in_both);
+    free(new_in_both);
+}
+
+void contrast_changes(struct contrast *contrast)
+{
+    struct changes changes = {contrast, json_object()};
+    json_t *old = setup_of_run(contrast->old), *new = setup_of_run(contrast->new);
+    contrast_changes_membership(&changes);
+    contrast_changes_between(&changes, UNKNOWN, old, new);
+    contrast_changes_hosts(&changes);
+    json_decref(old);
+    json_decref(new);
+    json_decref(changes.index);
+}

@@ -1,0 +1,274 @@
+/* Two runs: which of the baseline's series each new one is held to, and what its curve comes to. */
+#include <stdlib.h>
+
+#include "coord/check/reading.h"
+#include "coord/compare/contrast.h"
+#include "coord/compare/drop.h"
+#include "coord/judge/curve.h"
+#include "proto/text.h"
+
+/* Small sizes that are typically this much slower are worth a word, though they fail nothing. */
+#define NOTED_DROP 0.1
+
+struct sides {
+    struct series_set old, pool, new;
+    bool *is_used; /* of the pool */
+};
+
+static struct series_terms contrast_sweeps_terms(const struct record *old, const struct record *new)
+{
+    struct series_terms terms = {0};
+    for (size_t i = 0; i < old->sweep_count; i++)
+        terms.ignores_type |= old->sweeps[i].reading.lacks_type;
+    for (size_t i = 0; i < new->sweep_count; i++)
+        terms.ignores_type |= new->sweeps[i].reading.lacks_type;
+    /* A table does not say which time it prints, and has no other. */
+    terms.uses_mean_time = !old->job->input_count && !new->job->input_count &&
+                           old->sweep_count &&new->sweep_count &&
+                           old->sweeps->average != new->sweeps->average;
+    return terms;
+}
+
+/* The same work on the nearest rank count. A rank alone tests no link, so it is like no other. */
+static const struct series *contrast_sweeps_nearest(const struct series_set *pool,
+                                                    struct series_key key)
+{
+    const struct series *nearest = NULL;
+    size_t at = series_find(pool, key);
+    for (size_t i = at ? at - 1 : 0; i <= at + 1 && i < pool->count; i++) {
+        const struct series *other = &pool->all[i];
+        if (series_is_same_work(other->key, key) && (other->key.ranks == 1) == (key.ranks == 1) &&
+            (!nearest || abs(other->key.ranks - key.ranks) < abs(nearest->key.ranks - key.ranks)))
+            nearest = other;
+    }
+    return nearest;
+}
+
+/* Logs with as many runs come from one script, whose runs may differ on purpose: each is held to
+ * its own. Otherwise a run is held to the median of the baseline's. */
+static const struct series *contrast_sweeps_partner(struct sides *sides, size_t index)
+{
+    struct series_key key = sides->new.all[index].key, next = key;
+    const struct series *pooled = contrast_sweeps_nearest(&sides->pool, key);
+    if (!pooled)
+        return NULL;
+    sides->is_used[pooled - sides->pool.all] = true;
+    next.ranks++;
+    size_t old_first = series_find(&sides->old, key), new_first = series_find(&sides->new, key);
+    bool is_alike =
+        series_find(&sides->old, next) - old_first == series_find(&sides->new, next) - new_first;
+    return is_alike ? &sides->old.all[old_first + index - new_first] : pooled;
+}
+
+static char *contrast_sweeps_describe(const struct series *series)
+{
+    char *name = series_name(series->key);
+    char *text = xasprintf("%s%s from %s to %s", name, series->key.ranks == 1 ? " on one rank" : "",
+                           curve_label(series->points[0].size).text,
+                           curve_label(series->points[series->count - 1].size).text);
+    free(name);
+    return text;
+}
+
+static void contrast_sweeps_regress(struct contrast *contrast, const struct comparison_curve *curve,
+                                    const char *name)
+{
+    const struct comparison_size *worst = NULL;
+    size_t count = 0;
+    for (const struct comparison_size *size = curve->sizes; size < curve->sizes + curve->size_count;
+         size++) {
+        count += size->regressed;
+        bool outranks = worst && worst->size < DROP_SMALL_BYTES && size->size >= DROP_SMALL_BYTES;
+        if (size->regressed &&
+            (!worst || outranks ||
+             size->places[size->place].change <= worst->places[worst->place].change))
+            worst = size;
+    }
+    if (!worst)
+        return;
+    const struct comparison_pair *pair = &worst->places[worst->place];
+    bool has_busbw = pair->old_busbw > 0;
+    contrast_regress(
+        contrast, &(struct host_list){0},
+        xasprintf("%s is slower than the baseline at %zu size%s, by %s%.1f%% at %s: %.4g %s, "
+                  "where it was %.4g",
+                  name, count, text_plural((int64_t)count), count > 1 ? "as much as " : "",
+                  -pair->change * 100, curve_label(worst->size).text,
+                  has_busbw ? pair->new_busbw : pair->new_time, has_busbw ? "GB/s of busbw" : "us",
+                  has_busbw ? pair->old_busbw : pair->old_time));
+}
+
+static void contrast_sweeps_note_small(struct contrast *contrast,
+                                       const struct comparison_curve *curve, const char *name)
+{
+    double *speeds = xcalloc(curve->size_count, sizeof(*speeds));
+    int count = 0;
+    for (size_t i = 0; i < curve->size_count; i++)
+        if (!curve->sizes[i].counts)
+            speeds[count++] = 1 + curve->sizes[i].places[curve->sizes[i].place].change;
+    double drop = count ? 1 - reading_median(speeds, count) : 0;
+    if (drop > MAX(NOTED_DROP, contrast->comparison->tolerance))
+        contrast_note(contrast, xasprintf("%s is typically %.0f%% slower at sizes under 1M, which "
+                                          "is too little to tell from noise",
+                                          name, drop * 100));
+    if ((size_t)count == curve->size_count)
+        contrast_note(contrast, xasprintf("%s has no size from 1M up to compare, so only a "
+                                          "collapse would fail it",
+                                          name));
+    free(speeds);
+}
+
+/* A run that was asked to end earlier than the baseline need only reach its plateau. */
+static void contrast_sweeps_judge_reach(struct contrast *contrast,
+                                        const struct comparison_curve *curve,
+                                        const struct series *old, const char *name)
+{
+    const struct sweep *sweep = &contrast->new->sweeps[curve->sweep];
+    const struct job *job = contrast->new->job;
+    uint64_t reached = curve->sizes[curve->size_count - 1].old_size;
+    uint64_t top = old->points[old->count - 1].size;
+    if (reached == top)
+        return;
+    uint64_t asked =
+        job->input_count && contrast->new->sweep_count > 1 ? sweep->max_bytes : job->max_bytes;
+    bool was_cut = !sweep->complete || (sweep->max_bytes < top && asked >= top);
+    char *text = xasprintf("%s is compared only up to %s, and the baseline goes on to %s", name,
+                           curve_label(reached).text, curve_label(top).text);
+    if (was_cut || !drop_is_covered(old, reached))
+        contrast_keep(&contrast->shortfall, xstrdup(text));
+    contrast_note(contrast, text);
+}
+
+static void contrast_sweeps_add(struct contrast *contrast, struct sides *sides, size_t index)
+{
+    const struct series *new = &sides->new.all[index], *old = contrast_sweeps_partner(sides, index);
+    struct comparison_curve curve = {.sweep = new->sweep,
+                                     .collective = new->key.collective,
+                                     .type = new->key.type,
+                                     .op = new->key.op,
+                                     .root = new->key.root,
+                                     .old_ranks = old ? old->key.ranks : UNKNOWN,
+                                     .new_ranks = new->key.ranks};
+    if (old)
+        drop_judge(&curve, old, new, contrast->comparison->tolerance);
+    if (!curve.size_count) {
+        char *ours = contrast_sweeps_describe(new);
+        char *theirs = contrast_sweeps_describe(old ?: sides->pool.all);
+        char *text = xasprintf("%s: the baseline has %s%s, and the new run %s",
+                               old ? "no size in common" : "not the same work", theirs,
+                               !old && sides->pool.count > 1 ? " among others" : "", ours);
+        if (old)
+            contrast_keep(&contrast->shortfall, xstrdup(text));
+        contrast_keep(&contrast->mismatch, text);
+        contrast_note(contrast, xasprintf("the baseline has nothing to set against %s", ours));
+        free(ours);
+        free(theirs);
+        return;
+    }
+    *APPEND(contrast->comparison->curves, contrast->comparison->curve_count) = curve;
+    char *work = series_name(new->key);
+    const char *source = contrast->new->sweeps[new->sweep].reading.source;
+    char *name = source && contrast->new->sweep_count > 1 ? xasprintf("%s at %s", work, source)
+                                                          : xstrdup(work);
+    if (curve.old_ranks != curve.new_ranks && MIN(curve.old_ranks, curve.new_ranks) != UNKNOWN)
+        contrast_note(contrast, xasprintf("the rank count differs, %d in the baseline and %d now, "
+                                          "and busbw can change with that alone",
+                                          curve.old_ranks, curve.new_ranks));
+    contrast_sweeps_regress(contrast, &curve, name);
+    contrast_sweeps_judge_reach(contrast, &curve, old, name);
+    contrast_sweeps_note_small(contrast, &curve, name);
+    free(name);
+    free(work);
+}
+
+void contrast_sweeps(struct contrast *contrast)
+{
+    struct series_terms terms = contrast_sweeps_terms(contrast->old, contrast->new);
+    struct sides sides;
+    series_trace(contrast->old, terms, &sides.old);
+    series_trace(contrast->new, terms, &sides.new);
+    series_pool(&sides.old, &sides.pool);
+    sides.is_used = xcalloc(sides.pool.count + 1, sizeof(*sides.is_used));
+    if (terms.ignores_type)
+        contrast_note(contrast, xstrdup("a table gives no type or op: they are taken to be alike"));
+    if (terms.uses_mean_time)
+        contrast_note(contrast, xstrdup("-a differs, so both sides are shown by the mean time"));
+    if (!sides.pool.count)
+        contrast_keep(&contrast->mismatch, xstrdup("the baseline has no figures"));
+    else if (!sides.new.count)
+        contrast_keep(contrast->new->error.message ? &contrast->shortfall : &contrast->mismatch,
+                      xstrdup("the new run has no figures"));
+    for (size_t i = 0; i < sides.new.count &&sides.pool.count; i++)
+        contrast_sweeps_add(contrast, &sides, i);
+    for (size_t i = 0; i < sides.pool.count && sides.new.count; i++) {
+        if (sides.is_used[i])
+            continue;
+        char *theirs = contrast_sweeps_describe(&sides.pool.all[i]);
+        contrast_note(contrast, xasprintf("not compared: the baseline's %s", theirs));
+        free(theirs);
+    }
+    free(sides.is_used);
+    series_free(&sides.old);
+    series_free(&sides.pool);
+    series_free(&sides.new);
+}
+
+static bool contrast_sweeps_will_run(const struct job *job, struct series_key key)
+{
+    bool is_listed = false;
+    for (size_t i = 0; i < job->collective_count; i++)
+        is_listed |= (int)job->collectives[i] == key.collective;
+    return is_listed && (key.type == UNKNOWN || job->type == JOB_ALL || job->type == key.type) &&
+           (key.op == UNKNOWN || key.op == OP_NONE || job->op == JOB_ALL || job->op == key.op) &&
+           (key.root < 0 || job->root == JOB_ALL || job->root == key.root);
+}
+
+/* Rows are rounded down from the sizes asked for, by how much the ranks will tell. */
+static bool contrast_sweeps_may_have(const struct job *job, struct series_key key, uint64_t size)
+{
+    uint64_t asked = job->min_bytes, before = asked;
+    if (job->step_factor > 1) {
+        while (asked && asked < size && asked <= job->max_bytes / job->step_factor) {
+            before = asked;
+            asked *= job->step_factor;
+        }
+    } else if (job->step_bytes && size > asked) {
+        before += (MIN(size, job->max_bytes) - asked) / job->step_bytes * job->step_bytes;
+        asked = before + job->step_bytes <= job->max_bytes ? before + job->step_bytes : before;
+    }
+    return key.collective == ALLTOALLV || (asked >= size && asked - size < sizeof(double)) ||
+           drop_is_same_size(key.collective, asked, size, UNKNOWN) ||
+           drop_is_same_size(key.collective, before, size, UNKNOWN) ||
+           (key.collective != ALL_REDUCE && asked >= size && key.ranks > 1 &&
+            asked - size < 16 * (uint64_t)key.ranks);
+}
+
+int contrast_sweeps_foresee(const struct record *old, const struct job *job, struct error *err)
+{
+    struct series_set set;
+    series_trace(old, contrast_sweeps_terms(old, old), &set);
+    const struct series *same_work = NULL, *same_size = NULL, *covered = NULL;
+    for (const struct series *series = set.all; series && series < set.all + set.count; series++) {
+        if (!contrast_sweeps_will_run(job, series->key))
+            continue;
+        same_work = series;
+        size_t count = series->count;
+        while (count && !contrast_sweeps_may_have(job, series->key, series->points[count - 1].size))
+            count--;
+        same_size = count ? series : same_size;
+        if (count && drop_is_covered(series, series->points[count - 1].size))
+            covered = series;
+    }
+    char *theirs = set.count ? contrast_sweeps_describe(same_size ?: same_work ?: set.all) : NULL;
+    if (!theirs)
+        error_format(err, "the baseline has no figures");
+    else if (!covered)
+        error_format(err, "%s: the baseline has %s",
+                     same_size   ? "this run would stop short of the large sizes, so raise -e"
+                     : same_work ? "no size in common"
+                                 : "not the same work",
+                     theirs);
+    free(theirs);
+    series_free(&set);
+    return covered ? 0 : -1;
+}
