@@ -73,6 +73,10 @@ static void heading_read_end(struct printed_run *run, const char *text)
     run->is_interrupted |= !strstr(text, "concluded");
     if (run->collective == UNKNOWN)
         heading_read_name(run, text);
+    /* What hccl_test's table does not say, Muster adds here. */
+    run->footer_ranks = (int)MAX(heading_number(text, " ranks", LIMIT_RANKS), 0);
+    if (strstr(text, "backend="))
+        run->backend = strstr(text, "=cpu") ? "cpu" : strstr(text, "=nccl") ? "nccl" : "hccl";
 }
 
 static void heading_read_settings(struct printed_run *run, const char *text)

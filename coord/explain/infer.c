@@ -175,7 +175,7 @@ static int infer_ranks(const struct printed_run *run, int stated, struct inferen
         int64_t ranks;
         enum ground ground;
     } witnesses[] = {
-        {inference->listing.implied, GROUND_PRINTED},
+        {inference->listing.implied ?: run->footer_ranks, GROUND_PRINTED},
         {stated, GROUND_STATED},
         {fit->fewest == fit->most ? fit->most : 0, GROUND_NUMBERS},
         {run->log_ranks, GROUND_LOG},
@@ -208,7 +208,12 @@ static int infer_hccl(const struct printed_run *run, struct statement stated,
                       struct inference *inference, struct error *err)
 {
     int collective = stated.collective == UNKNOWN ? run->command_collective : stated.collective;
-    bool lacks_ranks = !stated.ranks && !run->command_processes;
+    if (run->collective != UNKNOWN)
+        collective = run->collective;
+    if (run->footer_ranks && stated.ranks && stated.ranks != run->footer_ranks)
+        return error_set(err, "the table says that %d ranks ran, not --ranks %d", run->footer_ranks,
+                         stated.ranks);
+    bool lacks_ranks = !run->footer_ranks && !stated.ranks && !run->command_processes;
     if (collective == UNKNOWN || lacks_ranks)
         return error_set(err, "hccl_test prints neither its collective nor its ranks: give %s%s%s",
                          collective == UNKNOWN ? "--collective" : "",
@@ -217,7 +222,9 @@ static int infer_hccl(const struct printed_run *run, struct statement stated,
     if (!(inference->hccl_unit = fit_hccl_unit(run)))
         return error_set(err, "the table's alg_bandwidth is not its size over its time, in GB/s or "
                               "in GiB/s");
-    inference->collective_ground = stated.collective == UNKNOWN ? GROUND_COMMAND : GROUND_STATED;
+    inference->collective_ground = run->collective != UNKNOWN     ? GROUND_PRINTED
+                                   : stated.collective == UNKNOWN ? GROUND_COMMAND
+                                                                  : GROUND_STATED;
     inference->fit = (struct fit){
         .collective = collective, .fewest = stated.ranks ?: 1, .most = stated.ranks ?: LIMIT_RANKS};
     return infer_ranks(run, stated.ranks, inference, err);

@@ -40,7 +40,8 @@ bool reading_is_complete(const struct printed_run *run)
     if (run->is_interrupted || !run->row_count)
         return false;
     if (run->rows[0].is_hccl)
-        return run->settings.is_known && !reading_stops_early(run) && !run->failure.message;
+        return (run->footer_ranks || (run->settings.is_known && !reading_stops_early(run))) &&
+               !run->failure.message;
     return run->stage == STAGE_FOOTER;
 }
 
@@ -198,7 +199,7 @@ void reading_add_sweep(struct record *record, const struct printed_run *run,
         .hosts = inference->ranks == 1                                      ? 1
                  : listing->ranks == inference->ranks && !run->repeats_rank ? listing->hosts
                                                                             : UNKNOWN,
-        .average = AVERAGE_AVG,
+        .average = run->rows[0].is_hccl ? AVERAGE_RANK0 : AVERAGE_AVG,
         .complete = reading_is_complete(run),
         .wrong = UNKNOWN,
         .reading = {.source = xasprintf("%s:%zu", run->file, run->line),

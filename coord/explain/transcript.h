@@ -47,6 +47,7 @@ struct printed_run {
     int collective;                   /* as printed, or UNKNOWN */
     int command_collective;           /* in a command line above it, or UNKNOWN */
     int command_processes, log_ranks; /* 0 if not seen */
+    int footer_ranks;                 /* Muster prints them after hccl_test's table; else 0 */
     struct settings settings;
     int64_t reduced_bytes; /* what -e was lowered to, or 0 */
     struct listed_rank *ranks;

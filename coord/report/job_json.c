@@ -2,7 +2,7 @@
 
 #include "proto/message.h"
 
-const char *const job_json_averages[] = {"rank0", "avg", "min", "max"};
+const char *const job_json_averages[] = {"rank0", "avg", "min", "max", "root"};
 const char *const job_json_kinds[] = {"benchmark", "hosts", "check"};
 const char *const job_json_formats[] = {"nccl", "hccl"};
 const char *const job_json_peaks[] = {"none", "fixed", "nics", "auto"};

@@ -62,7 +62,7 @@ static void unpack_job_work(struct job *job, const struct member *object)
     job->op = unpack_job_or_all(object, "op", op_find, job->op);
     job->root = (int)member_int(object, "root", JOB_ALL, INT_MAX, 0);
     job->average =
-        member_choice(object, "average", job_json_averages, AVERAGE_MAX + 1, AVERAGE_AVG);
+        member_choice(object, "average", job_json_averages, AVERAGE_ROOT + 1, AVERAGE_AVG);
     struct error err;
     if (method_unpack(object->json, &job->method, &err))
         member_refuse(object, NULL, "is not valid: %s", err.text);

@@ -4,7 +4,6 @@
 
 #include "coord/report/job_json.h"
 #include "coord/saved/unpack.h"
-#include "coord/soak/soak.h"
 #include "proto/limits.h"
 
 enum collective unpack_sweeps_collective(const struct member *parent)
@@ -115,7 +114,7 @@ static void unpack_sweeps_one(struct unpack *unpack, const struct member *object
     sweep->groups = (int)member_int(object, "groups", 0, LIMIT_RANKS, 1);
     sweep->hosts = (int)member_int(object, "hosts", 0, LIMIT_HOSTS, UNKNOWN);
     sweep->average =
-        member_choice(object, "average", job_json_averages, AVERAGE_MAX + 1, job->average);
+        member_choice(object, "average", job_json_averages, AVERAGE_ROOT + 1, job->average);
     sweep->complete = member_bool(object, "complete", record->status <= STATUS_FAILED);
     sweep->init_bytes = member_int(&memory, "init", INT64_MIN / 4, INT64_MAX / 4, 0);
     sweep->buffer_bytes = member_int(&memory, "buffers", INT64_MIN / 4, INT64_MAX / 4, 0);
@@ -125,11 +124,6 @@ static void unpack_sweeps_one(struct unpack *unpack, const struct member *object
     unpack_sweeps_totals(sweep, object);
     if (job->input_count)
         unpack_sweeps_origin(unpack, &sweep->reading, object);
-
-    struct member soak = member_object(object, "soak");
-    sweep->soak = soak_unpack(soak.json);
-    if (soak.json && !sweep->soak)
-        member_refuse(&soak, NULL, "is not the summary of a burn-in");
 }
 
 void unpack_sweeps(struct unpack *unpack, const struct member *root)
