@@ -54,7 +54,7 @@ static int compare_foresee(const struct record *old, const struct job *job, stru
                                    : contrast_sweeps_foresee(old, job, err);
 }
 
-struct saved *compare_open_baseline(const struct job *job, struct error *err)
+struct saved *compare_open_baseline(struct job *job, struct error *err)
 {
     /* The job's collective is a statement about a table only if that fits several. */
     struct job asking = {.stated_ranks = job->stated_ranks};
@@ -74,6 +74,8 @@ struct saved *compare_open_baseline(const struct job *job, struct error *err)
         error_prefix(err, "--baseline needs a record here, from muster explain --json");
     else if (!baseline)
         error_prefix(err, "--baseline");
+    else
+        job->cpu_fallback &= strcmp(baseline->record.backend, "cpu") == 0;
     return baseline;
 }
 
@@ -198,18 +200,16 @@ void compare_judge(struct record *record, const struct saved *baseline, double t
     free(contrast.mismatch);
 }
 
-struct saved *compare_files(const struct job *job, struct error *err)
+int compare_with_file(struct record *record, const char *baseline_path, const struct job *asking,
+                      struct error *err)
 {
-    struct saved *old = saved_open(job->inputs[0], job, err);
-    struct saved *new = old ? saved_open(job->inputs[1], job, err) : NULL;
-    if (new)
-        compare_judge(&new->record, old, job->baseline_tolerance);
-    if (new &&new->record.comparison->outcome == COMPARISON_IMPOSSIBLE) {
-        error_format(err, "cannot compare %.200s with %.200s: %.500s", old->name, new->name,
-                     new->record.comparison->summary);
-        saved_free(new);
-        new = NULL;
-    }
-    saved_free(old);
-    return new;
+    struct saved *baseline = saved_open(baseline_path, asking, err);
+    if (!baseline)
+        return -1;
+    compare_judge(record, baseline, asking->baseline_tolerance);
+    saved_free(baseline);
+    if (record->comparison->outcome != COMPARISON_IMPOSSIBLE)
+        return 0;
+    return error_set(err, "cannot compare with %.300s: %.600s", record->comparison->baseline,
+                     record->comparison->summary);
 }

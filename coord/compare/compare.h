@@ -4,13 +4,15 @@
 #include "coord/compare/comparison.h"
 #include "coord/saved/saved.h"
 
-/* Opens job->baseline_path, and refuses it if this job is sure not to pass against it. */
-struct saved *compare_open_baseline(const struct job *job, struct error *err);
+/* Opens job->baseline_path, and refuses it if this job is sure not to pass against it. Only a
+ * baseline of the cpu backend leaves the job its cpu_fallback. */
+struct saved *compare_open_baseline(struct job *job, struct error *err);
 
 /* Call it after the other judges. Gives the record its comparison, in place of any that it had,
  * with an error finding and the status failed unless it passes. The baseline can then be freed. */
 void compare_judge(struct record *record, const struct saved *baseline, double tolerance);
 
-/* muster compare: returns the job's second input, judged against its first. Two that cannot be
- * compared are an error. */
-struct saved *compare_files(const struct job *job, struct error *err);
+/* The same for a result that was read from a file, with the asking job's tolerance, and its
+ * --collective and --ranks for a log. Here two that cannot be compared are an error. */
+int compare_with_file(struct record *record, const char *baseline_path, const struct job *asking,
+                      struct error *err);
