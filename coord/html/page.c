@@ -1,19 +1,83 @@
+/* The order of the page's parts. Each prints nothing where a record has nothing for it. */
 #include "coord/html/page.h"
 
-#include "coord/html/markup.h"
+#include <stdlib.h>
+
+#include "coord/html/changes.h"
+#include "coord/html/inventory.h"
+#include "coord/html/particulars.h"
+#include "coord/html/remarks.h"
+#include "coord/html/speed.h"
+#include "coord/html/stages.h"
+#include "coord/html/style.h"
+#include "coord/html/summary.h"
+#include "coord/html/timeline.h"
 #include "proto/text.h"
+#include "proto/version.h"
+
+typedef void page_part(FILE *out, const struct exhibit *exhibit);
+
+static page_part *const body[] = {stages_print, timeline_print, changes_print, remarks_print,
+                                  particulars_print};
+static page_part *const appendices[] = {speed_print_tables, inventory_print};
+
+/* The policy is a second guard: a browser that obeys it fetches and runs nothing. */
+static void page_print_head(FILE *out, const char *headline)
+{
+    char *title = xasprintf("Muster report. %s", headline);
+    fprintf(out,
+            "<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
+            "<meta http-equiv=Content-Security-Policy "
+            "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+            "<meta name=viewport content='width=device-width,initial-scale=1'>\n"
+            "<title>%s</title>\n",
+            title);
+    style_print(out, title);
+    fputs("</head><body>\n<header><h1>Cluster test report</h1>Muster " MUSTER_VERSION "</header>\n",
+          out);
+    free(title);
+}
+
+/* The verdict stands again above the lines, so that this page cannot be signed without it. */
+static void page_print_signing(FILE *out, const char *headline)
+{
+    static const char *const signers[] = {"Tested by", "Reviewed by"};
+    fprintf(out,
+            "<section class=signing><h2>Sign-off</h2><p>The verdict: <b>%s.</b></p>\n"
+            "<p class=aside>It holds for the hosts, criteria and dates above, and for the hardware "
+            "in the appendix.</p>\n",
+            headline);
+    for (size_t i = 0; i < ARRAY_LEN(signers); i++)
+        fprintf(out,
+                "<div class=lines><b>%s</b><span>Name</span><span>Organisation</span>"
+                "<span>Signature</span><span>Date</span></div>\n",
+                signers[i]);
+    fputs("</section>\n", out);
+}
 
 char *page_render(const struct record *const *records, const char *const *names, size_t count)
 {
+    struct exhibit *exhibits = xcalloc(count, sizeof(*exhibits));
+    for (size_t i = 0; i < count; i++)
+        exhibit_init(&exhibits[i], records[i], names ? names[i] : NULL, count > 1 ? i + 1 : 0);
+    char *headline = summary_headline(exhibits, count);
+
     struct text_builder page;
     FILE *out = text_begin(&page);
-    fputs("<!DOCTYPE html>\n<html lang=en><meta charset=utf-8><title>Muster report</title>\n", out);
+    page_print_head(out, headline);
+    summary_print(out, exhibits, count);
+    speed_print_charts(out, exhibits, count);
+    for (size_t i = 0; i < count; i++)
+        for (size_t part = 0; part < ARRAY_LEN(body); part++)
+            body[part](out, &exhibits[i]);
+    page_print_signing(out, headline);
     for (size_t i = 0; i < count; i++) {
-        markup_element(out, "h1", "%s: %s", names ? names[i] : "Muster",
-                       status_names[records[i]->status]);
-        for (size_t j = 0; j < records[i]->finding_count; j++)
-            markup_element(out, "p", "%s", records[i]->findings[j].message);
+        for (size_t part = 0; part < ARRAY_LEN(appendices); part++)
+            appendices[part](out, &exhibits[i]);
+        exhibit_free(&exhibits[i]);
     }
-    fputs("</html>\n", out);
+    fputs("</body></html>\n", out);
+    free(headline);
+    free(exhibits);
     return text_end(&page);
 }

@@ -1,0 +1,273 @@
+#include "coord/html/ruling.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "coord/compare/comparison.h"
+#include "coord/judge/health.h"
+#include "proto/message.h"
+#include "proto/text.h"
+
+static bool ruling_is_cpu(const struct record *record)
+{
+    return strcmp(record->backend, "cpu") == 0;
+}
+
+static size_t ruling_count_findings(const struct record *record, enum severity severity)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < record->finding_count; i++)
+        count += record->findings[i].severity == severity;
+    return count;
+}
+
+static bool ruling_has_finding(const struct record *record, const char *id)
+{
+    for (size_t i = 0; i < record->finding_count; i++)
+        if (strcmp(record->findings[i].id, id) == 0)
+            return true;
+    return false;
+}
+
+static bool ruling_has_wrong_values(const struct record *record)
+{
+    bool wrong = false;
+    for (size_t i = 0; i < record->sweep_count; i++)
+        wrong |= record->sweeps[i].wrong > 0 || record->sweeps[i].failed_checks > 0;
+    for (size_t i = 0; i < record->rank_count; i++)
+        wrong |= record->ranks[i].wrong > 0;
+    return wrong;
+}
+
+/* Each of these gives a sentence, or NULL where it has nothing to say. */
+
+static json_t *ruling_doubt_devices(const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    static const char mark[] = "Stand-in";
+    bool found = false;
+    for (size_t i = 0; i < record->rank_count; i++)
+        found |= text_starts(record->ranks[i].name ?: "", mark);
+    for (size_t i = 0; i < record->sweep_count; i++)
+        found |= text_starts(record->sweeps[i].reading.gpu ?: "", mark);
+    for (size_t i = 0; i < record->job->host_count; i++) {
+        const json_t *gpus = json_object_get(record->hosts[i].facts, "gpus");
+        found |= text_starts(message_text(json_array_get(gpus, 0), "name"), mark);
+    }
+    return found ? json_string("The devices are stand-ins, which imitate hardware for tests. No "
+                               "figure here is a GPU's.")
+                 : NULL;
+}
+
+static json_t *ruling_doubt_figures(const struct exhibit *exhibit)
+{
+    if (exhibit->has_figures)
+        return NULL;
+    return json_string(exhibit->record->job->play == PLAY_CENSUS
+                           ? "The hosts were only surveyed. No collective ran."
+                           : "Nothing was measured.");
+}
+
+static json_t *ruling_doubt_backend(const struct exhibit *exhibit)
+{
+    return ruling_is_cpu(exhibit->record) && exhibit->has_figures
+               ? json_string("The cpu backend moves host memory over TCP. It tests no GPU, NVLink "
+                             "or RDMA.")
+               : NULL;
+}
+
+static json_t *ruling_doubt_traffic(const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    bool is_alone = ruling_has_finding(record, "nothing-crossed") ||
+                    (record->round_count && record->rank_count == 1);
+    for (size_t i = 0; i < record->sweep_count; i++)
+        is_alone |= record->sweeps[i].ranks == 1;
+    return is_alone ? json_string("In some or all of the run, no data passed between ranks.")
+                    : NULL;
+}
+
+static json_t *ruling_doubt_criteria(const struct exhibit *exhibit)
+{
+    json_t *criteria = exhibit_criteria(exhibit);
+    bool has_none = exhibit->has_figures && !json_array_size(criteria);
+    json_decref(criteria);
+    return has_none ? json_string("No peak, threshold or baseline was set, so any speed would have "
+                                  "passed.")
+                    : NULL;
+}
+
+static json_t *ruling_doubt_grade(const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    if (record->verdict.grade == GRADE_UNGRADED || ruling_has_finding(record, "ungraded"))
+        return json_string("Some or all of the figures could not be graded against the peak.");
+    if (record->comparison && record->comparison->outcome > COMPARISON_REGRESSED)
+        return json_string("The comparison with the baseline could not be completed.");
+    return NULL;
+}
+
+static json_t *ruling_doubt_hosts(const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    size_t count = exhibit->untested.count;
+    if (!count || !exhibit->tested.count)
+        return NULL;
+    char *names = record_name_hosts(record, &exhibit->untested, 4);
+    char *clean = text_clean(names);
+    json_t *words = json_sprintf("%zu of the %zu hosts asked for %s not tested: %s.", count,
+                                 record->job->host_count, count == 1 ? "was" : "were", clean);
+    free(clean);
+    free(names);
+    return words;
+}
+
+static json_t *ruling_doubt_gpus(const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    long long listed = 0, idle = 0;
+    for (size_t i = 0; i < exhibit->tested.count; i++) {
+        const struct record_host *host = &record->hosts[exhibit->tested.indices[i]];
+        int gpus = health_listed_gpus(host);
+        listed += gpus;
+        idle += host->ranks > 0 ? MAX(gpus - host->ranks, 0) : 0;
+    }
+    return idle && exhibit->has_figures && !ruling_is_cpu(record)
+               ? json_sprintf("%lld of the %lld GPUs in the tested hosts took no part.", idle,
+                              listed)
+               : NULL;
+}
+
+static json_t *ruling_doubt_network(const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    bool is_within = record->sweep_count && exhibit->tested.count > 1 && !exhibit->is_log;
+    for (size_t i = 0; i < record->sweep_count; i++)
+        is_within &= record->sweeps[i].hosts == 1;
+    return is_within ? json_string("The group whose figures are shown lay within one host, so they "
+                                   "say nothing of the network.")
+                     : NULL;
+}
+
+static json_t *ruling_doubt_values(const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    bool unchecked = ruling_has_finding(record, "unchecked");
+    for (size_t i = 0; i < record->sweep_count; i++)
+        unchecked |= record->sweeps[i].row_count && record->sweeps[i].wrong == UNKNOWN;
+    return unchecked ? json_string("Some or all of the values went unchecked, so damaged data "
+                                   "could have gone unseen.")
+                     : NULL;
+}
+
+static json_t *ruling_doubt_yardstick(const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    return record->round_count && record->job->host_count > 1 && !record->comparison &&
+                   record->job->peak.kind == PEAK_NONE
+               ? json_string("The hosts were held only to each other. With no peak or baseline, a "
+                             "cluster that is slow throughout can pass.")
+               : NULL;
+}
+
+static json_t *ruling_doubt_source(const struct exhibit *exhibit)
+{
+    return exhibit->is_log ? json_string("The figures were read from saved output. Muster did not "
+                                         "see the run or the hardware.")
+                           : NULL;
+}
+
+static json_t *ruling_doubt_diagnosis(const struct exhibit *exhibit)
+{
+    return exhibit->record->job->diagnose
+               ? NULL
+               : json_string("Diagnosis was off, so faults in the hosts' set-up were not sought.");
+}
+
+static json_t *ruling_doubt_warnings(const struct exhibit *exhibit)
+{
+    size_t count = ruling_count_findings(exhibit->record, SEVERITY_WARNING);
+    return count ? json_sprintf("The findings hold %zu warning%s.", count, text_plural(count))
+                 : NULL;
+}
+
+/* The gravest first. The first that applies gives the headline of a run that did not fail. */
+static const struct {
+    json_t *(*doubt)(const struct exhibit *exhibit);
+    const char *headline;
+} reservations[] = {
+    {ruling_doubt_devices, "Simulated: no real GPU was tested"},
+    {ruling_doubt_figures, "Not tested: nothing was measured"},
+    {ruling_doubt_backend, "CPU run: no GPU was tested"},
+    {ruling_doubt_traffic, "Not a test of any link"},
+    {ruling_doubt_criteria, "Measured, not judged"},
+    {ruling_doubt_grade, "Measured, not fully judged"},
+    {ruling_doubt_hosts, "Partial: some hosts were not tested"},
+    {ruling_doubt_gpus, "Partial: some GPUs were not tested"},
+    {ruling_doubt_network, "Partial: the network was not tested"},
+    {ruling_doubt_values, "Partial: values were not checked"},
+    {ruling_doubt_source, "Passed, going by a saved log"},
+    {ruling_doubt_yardstick, "Passed, with reservations"},
+    {ruling_doubt_diagnosis, "Passed, with reservations"},
+    {ruling_doubt_warnings, "Passed, with warnings"},
+};
+
+/* The status alone is not trusted: a run that is cut short keeps that status whatever it found. */
+static const char *ruling_failure(const struct record *record)
+{
+    bool has_bad = false, has_unknown = false;
+    for (size_t i = 0; i < record->job->host_count && record->job->play == PLAY_CHECK; i++) {
+        has_bad |= record->hosts[i].health == HEALTH_BAD;
+        has_unknown |= record->hosts[i].health == HEALTH_UNKNOWN;
+    }
+    if (ruling_has_wrong_values(record))
+        return "Failed: wrong values arrived";
+    if (has_bad)
+        return "Failed: bad hosts were found";
+    if (record->status == STATUS_ERROR)
+        return "Failed: the run did not finish";
+    if (record->verdict.grade == GRADE_INVESTIGATE)
+        return "Failed: too slow for the hardware";
+    if (record->comparison && record->comparison->outcome == COMPARISON_REGRESSED)
+        return "Failed: slower than the baseline";
+    if (has_unknown && (record->status == STATUS_FAILED || record->status == STATUS_PASSED))
+        return "Failed: some hosts could not be cleared";
+    if (record->status == STATUS_FAILED || ruling_count_findings(record, SEVERITY_ERROR))
+        return "Failed";
+    return NULL;
+}
+
+static const char *ruling_unfinished(const struct record *record)
+{
+    if (record->status == STATUS_PLANNED)
+        return "Not run: this is only a plan";
+    if (record->status == STATUS_INTERRUPTED)
+        return "Incomplete: the run was interrupted";
+    if (record->status != STATUS_PASSED)
+        return "Incomplete: the run had not ended";
+    for (size_t i = 0; i < record->sweep_count; i++)
+        if (!record->sweeps[i].complete && !record->sweeps[i].soak)
+            return "Incomplete: a sweep was cut short";
+    return NULL;
+}
+
+struct ruling ruling_make(const struct exhibit *exhibit)
+{
+    struct ruling ruling = {RULING_PASSED, "Passed", json_array()};
+    for (size_t i = 0; i < ARRAY_LEN(reservations); i++) {
+        json_t *words = reservations[i].doubt(exhibit);
+        if (!words)
+            continue;
+        json_array_append_new(ruling.reservations, words);
+        if (ruling.tone == RULING_PASSED)
+            ruling.headline = reservations[i].headline;
+        ruling.tone = RULING_RESERVED;
+    }
+    const char *failure = ruling_failure(exhibit->record);
+    const char *unfinished = ruling_unfinished(exhibit->record);
+    if (failure || unfinished) {
+        ruling.tone = failure ? RULING_FAILED : RULING_UNFINISHED;
+        ruling.headline = failure ?: unfinished;
+    }
+    return ruling;
+}

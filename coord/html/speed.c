@@ -1,0 +1,285 @@
+#include "coord/html/speed.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "coord/compare/comparison.h"
+#include "coord/html/plot.h"
+#include "coord/judge/curve.h"
+#include "proto/text.h"
+
+/* A rank that only sends can return at once. Its band must not flatten the lines. */
+#define MOST_HEADROOM 1.5
+
+enum quantity { BUSBW, LATENCY, QUANTITY_COUNT };
+
+struct line {
+    int pen;
+    struct plot_point *points[QUANTITY_COUNT];
+    size_t count;
+};
+
+struct level {
+    int pen;
+    double busbw;
+};
+
+/* All that one collective's charts hold. */
+struct drawing {
+    struct line *lines;
+    size_t line_count;
+    struct level *levels;
+    size_t level_count;
+    FILE *legend;
+    int series;
+    bool has_band, has_faint, has_log, has_baseline;
+};
+
+static struct line *speed_add_line(struct drawing *drawing, int pen, size_t count)
+{
+    struct line *line = APPEND(drawing->lines, drawing->line_count);
+    line->pen = pen;
+    for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        line->points[quantity] = xcalloc(count, sizeof(struct plot_point));
+    return line;
+}
+
+static void speed_add_point(struct line *line, uint64_t size, double busbw, double slowest,
+                            double fastest)
+{
+    double x = (double)size;
+    fastest = fastest > 0 ? fmin(fastest, slowest) : slowest;
+    line->points[BUSBW][line->count] =
+        (struct plot_point){x, busbw, busbw, busbw * slowest / fastest};
+    line->points[LATENCY][line->count++] = (struct plot_point){x, slowest, fastest, slowest};
+}
+
+static void speed_add_curve(struct drawing *drawing, int pen, const struct curve *curve)
+{
+    struct line *line = speed_add_line(drawing, pen, curve->count);
+    for (const struct curve_point *at = curve->points; at < curve->points + curve->count; at++) {
+        const struct figures *figures = &at->row->places[at->place];
+        speed_add_point(line, at->point.size, at->busbw, figures->time_max, figures->time_min);
+        drawing->has_band |= pen >= 0 && figures->time_min < figures->time_max;
+    }
+}
+
+static void speed_add_level(struct drawing *drawing, const struct exhibit *exhibit, int pen,
+                            double busbw)
+{
+    if (!(busbw > 0))
+        return;
+    *APPEND(drawing->levels, drawing->level_count) = (struct level){pen, busbw};
+    plot_key(drawing->legend, pen);
+    exhibit_badge(drawing->legend, exhibit);
+    fprintf(drawing->legend, "%s, %g GB/s", pen == PEN_PEAK ? "Peak" : "Required", busbw);
+}
+
+static bool speed_is_baseline_of(const struct comparison_curve *old, const struct point *point)
+{
+    return old->type == UNKNOWN ||
+           (old->type == (int)point->type && old->op == (int)point->op && old->root == point->root);
+}
+
+static void speed_add_baseline(struct drawing *drawing, const struct exhibit *exhibit, size_t sweep,
+                               const struct point *point)
+{
+    const struct comparison *comparison = exhibit->record->comparison;
+    for (size_t i = 0; comparison && i < comparison->curve_count; i++) {
+        const struct comparison_curve *old = &comparison->curves[i];
+        if (old->sweep != sweep || !speed_is_baseline_of(old, point))
+            continue;
+        struct line *line = speed_add_line(drawing, PEN_BASELINE, old->size_count);
+        for (size_t j = 0; j < old->size_count; j++) {
+            const struct comparison_pair *pair = &old->sizes[j].places[old->sizes[j].place];
+            if (old->sizes[j].size && pair->old_busbw > 0 && pair->old_time > 0)
+                speed_add_point(line, old->sizes[j].size, pair->old_busbw, pair->old_time, 0);
+        }
+        drawing->has_baseline = true;
+        plot_key(drawing->legend, PEN_BASELINE);
+        exhibit_badge(drawing->legend, exhibit);
+        markup_text(drawing->legend, "Baseline, %s", comparison->baseline);
+        return;
+    }
+}
+
+static void speed_name(FILE *out, const struct exhibit *exhibit, const struct sweep *sweep,
+                       const struct curve *curve)
+{
+    struct markup_word variant = exhibit_variant(sweep, &curve->points->point);
+    exhibit_describe(out, exhibit, sweep);
+    if (*variant.text)
+        fprintf(out, ", %s", variant.text);
+    if (sweep->reading.source && exhibit->record->sweep_count > 1)
+        markup_text(out, " (%s)", sweep->reading.source);
+    if (sweep->wrong > 0 || sweep->failed_checks > 0)
+        fputs(" <b class=bad>void: wrong values</b>", out);
+}
+
+static void speed_add_sweep(struct drawing *drawing, const struct exhibit *exhibit, size_t index)
+{
+    const struct record *record = exhibit->record;
+    const struct sweep *sweep = &record->sweeps[index];
+    struct curve_set set;
+    curve_trace(sweep, &set);
+    const struct curve *fastest = curve_fastest(&set);
+    for (size_t i = 0; i < set.count; i++)
+        speed_add_curve(drawing, &set.curves[i] == fastest ? drawing->series : PEN_FAINT,
+                        &set.curves[i]);
+    if (fastest) {
+        drawing->has_faint |= set.count > 1;
+        drawing->has_log |= exhibit->is_log;
+        plot_key(drawing->legend, drawing->series++);
+        exhibit_badge(drawing->legend, exhibit);
+        speed_name(drawing->legend, exhibit, sweep, fastest);
+        speed_add_baseline(drawing, exhibit, index, &fastest->points->point);
+        /* A peak is fitted to its collective, and the record keeps only the graded sweep's. */
+        if (record->verdict.sweep == index)
+            speed_add_level(drawing, exhibit, PEN_PEAK, record->verdict.peak);
+        speed_add_level(drawing, exhibit, PEN_FLOOR, record->job->min_busbw);
+    }
+    curve_free(&set);
+}
+
+static void speed_scale(struct plot *plot, const struct drawing *drawing, enum quantity quantity)
+{
+    double smallest = INFINITY, largest = 0, low = INFINITY, high = 0, band = 0;
+    for (const struct line *line = drawing->lines; line < drawing->lines + drawing->line_count;
+         line++) {
+        for (size_t i = 0; i < line->count; i++) {
+            const struct plot_point *point = &line->points[quantity][i];
+            smallest = fmin(smallest, point->x);
+            largest = fmax(largest, point->x);
+            low = fmin(low, line->pen >= 0 ? point->low : point->y);
+            high = fmax(high, point->y);
+            band = fmax(band, line->pen >= 0 ? point->high : 0);
+        }
+    }
+    high = fmax(high, fmin(band, high * MOST_HEADROOM));
+    for (size_t i = 0; i < drawing->level_count && quantity == BUSBW; i++)
+        high = fmax(high, drawing->levels[i].busbw);
+    plot->x = axis_sizes(smallest, largest);
+    plot->y = quantity == BUSBW ? axis_amounts(high) : axis_microseconds(low, high);
+}
+
+static void speed_draw(FILE *out, const struct drawing *drawing, enum quantity quantity)
+{
+    const struct line *end = drawing->lines + drawing->line_count;
+    struct plot plot = {.out = out,
+                        .kind = quantity == BUSBW ? "busbw" : "latency",
+                        .y_title = quantity == BUSBW ? "Bus bandwidth, GB/s" : "Latency",
+                        .x_title = "message size",
+                        .width = PLOT_HALF_WIDTH,
+                        .height = 244};
+    speed_scale(&plot, drawing, quantity);
+    plot_begin(&plot);
+    for (const struct line *line = drawing->lines; line < end; line++) {
+        if (line->pen < 0)
+            plot_line(&plot, line->pen, line->points[quantity], line->count);
+        else if (drawing->has_band)
+            plot_band(&plot, line->pen, line->points[quantity], line->count);
+    }
+    for (size_t i = 0; i < drawing->level_count && quantity == BUSBW; i++)
+        plot_level(&plot, drawing->levels[i].pen, drawing->levels[i].busbw);
+    for (const struct line *line = drawing->lines; line < end; line++) {
+        if (line->pen < 0)
+            continue;
+        plot_line(&plot, line->pen, line->points[quantity], line->count);
+        plot_markers(&plot, line->pen, line->points[quantity], line->count);
+    }
+    plot_end(&plot);
+}
+
+static void speed_print_figure(FILE *out, const struct drawing *drawing, const char *legend)
+{
+    fputs("<figure><div class=pair>", out);
+    speed_draw(out, drawing, BUSBW);
+    speed_draw(out, drawing, LATENCY);
+    fprintf(out, "</div><ul class=legend>%s", legend);
+    if (drawing->has_band) {
+        plot_key_band(out, 0);
+        fputs("Slowest to fastest rank", out);
+    }
+    if (drawing->has_faint) {
+        plot_key(out, PEN_FAINT);
+        fputs("Slower types, ops or roots", out);
+    }
+    fprintf(out,
+            "</ul><figcaption>A line is the slowest rank's, in place or out of place, whichever "
+            "was faster, and the median where a size was repeated.%s%s</figcaption></figure>\n",
+            drawing->has_log ? " A saved log has one time for all ranks, usually their mean." : "",
+            drawing->has_baseline ? " A baseline has the figures that were compared." : "");
+}
+
+static void speed_print_collective(FILE *out, const struct exhibit *exhibits, size_t count,
+                                   enum collective collective)
+{
+    struct text_builder builder;
+    struct drawing drawing = {.legend = text_begin(&builder)};
+    for (const struct exhibit *exhibit = exhibits; exhibit < exhibits + count; exhibit++)
+        for (size_t i = 0; i < exhibit->record->sweep_count; i++)
+            if (exhibit->record->sweeps[i].collective == collective)
+                speed_add_sweep(&drawing, exhibit, i);
+    char *legend = text_end(&builder);
+    if (drawing.series) {
+        fprintf(out, "<h2>Speed of %s</h2>\n", collectives[collective].name);
+        speed_print_figure(out, &drawing, legend);
+    }
+    for (size_t i = 0; i < drawing.line_count; i++)
+        for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+            free(drawing.lines[i].points[quantity]);
+    free(drawing.lines);
+    free(drawing.levels);
+    free(legend);
+}
+
+void speed_print_charts(FILE *out, const struct exhibit *exhibits, size_t count)
+{
+    for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
+        speed_print_collective(out, exhibits, count, collective);
+}
+
+static void speed_print_row(FILE *out, const struct sweep *sweep, const struct curve_point *point)
+{
+    const struct figures *figures = &point->row->places[point->place];
+    fprintf(out, "<tr><td class=n>%s<td class=n>%llu", markup_size((double)point->point.size).text,
+            (unsigned long long)point->point.size);
+    markup_figure_cell(out, figures->time_min);
+    markup_figure_cell(out, figures->time_max);
+    markup_figure_cell(out, point->busbw);
+    for (enum place place = 0; place < PLACE_COUNT; place++)
+        markup_figure_cell(out,
+                           sweep->reading.lacks_place[place] ? 0 : point->row->places[place].busbw);
+    fputc('\n', out);
+}
+
+void speed_print_tables(FILE *out, const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    bool has_heading = false;
+    for (size_t i = 0; i < record->sweep_count; i++) {
+        const struct sweep *sweep = &record->sweeps[i];
+        struct curve_set set;
+        curve_trace(sweep, &set);
+        const struct curve *curve = curve_fastest(&set);
+        if (curve) {
+            if (!has_heading)
+                exhibit_heading(out, exhibit, "Appendix: figures");
+            has_heading = true;
+            fputs("<h3>", out);
+            speed_name(out, exhibit, sweep, curve);
+            fputs("</h3>", out);
+            markup_table(out, "figures",
+                         ">Size|>Bytes|>Fastest rank<br>&micro;s|>Slowest rank<br>&micro;s|"
+                         ">busbw as drawn<br>GB/s|>As printed, out<br>of place, GB/s|"
+                         ">As printed, in<br>place, GB/s");
+            for (size_t j = 0; j < MIN(curve->count, MARKUP_MOST_ROWS); j++)
+                speed_print_row(out, sweep, &curve->points[markup_row_index(j, curve->count)]);
+            markup_end_sizes(out, curve->count);
+            for (size_t j = 0; j < json_array_size(sweep->reading.notes); j++)
+                markup_element(out, "p class=aside", "Note: %s.",
+                               json_string_value(json_array_get(sweep->reading.notes, j)) ?: "");
+        }
+        curve_free(&set);
+    }
+}

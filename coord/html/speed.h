@@ -1,0 +1,9 @@
+/* busbw and latency against size: a pair of charts for each collective, in which the sweeps of all
+ * the records overlay. The lines are the curves that are graded (coord/judge/curve.h). */
+#pragma once
+
+#include "coord/html/exhibit.h"
+
+void speed_print_charts(FILE *out, const struct exhibit *exhibits, size_t count);
+/* The figures behind the lines. */
+void speed_print_tables(FILE *out, const struct exhibit *exhibit);

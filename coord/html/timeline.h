@@ -1,0 +1,6 @@
+/* A soak: busbw over time with its dips, and what became of each size. */
+#pragma once
+
+#include "coord/html/exhibit.h"
+
+void timeline_print(FILE *out, const struct exhibit *exhibit);
