@@ -22,7 +22,7 @@ _muster_value() {
     HOSTS) action='hostname' ;;
     NAME* | VALUE) action='export' ;;
     COLLECTIVE) choices=${collectives/ all / } ;;
-    PEAK) choices=auto ;;
+    PEAK | *\|auto) choices=auto ;;
     TYPE) choices=$(_muster_section Types) ;;
     *\|*) choices=${1//|/ } ;;
     esac
@@ -42,6 +42,7 @@ _muster() {
     for word in "${COMP_WORDS[@]:0:COMP_CWORD}"; do
         word=${word##*[/,]}
         [[ $collectives == *" ${word%_perf*} "* && $word ]] && side=Sweep
+        [[ $collectives == *" ${word%_test} "* && $word == ?*_test ]] && side=Ascend
     done
     # A command takes some of the options of a run, and may have its own.
     if ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[1]} != *[^a-z]* ]]; then
@@ -64,11 +65,12 @@ _muster() {
     done <<<"$options"
 
     local listed=''
-    if [[ $taken && $current != -* && $(_muster_options Commands) == *"${COMP_WORDS[1]} [FILE"* ]]; then
+    # A command that takes other words than options takes files.
+    if [[ $taken && $current != -* && $(_muster_options Commands) == *"${COMP_WORDS[1]} "* ]]; then
         _muster_value FILE
     elif [[ $taken ]]; then
         choices=$(tr ' ' '\n' <<<"$taken $own" | grep '^-')
-    elif [[ $current == -* || $side == Sweep ]]; then
+    elif [[ $current == -* || $side != Launch ]]; then
         choices=$(tr ' ' '\n' <<<"$options" | grep '^-')
     else
         choices=$collectives

@@ -158,6 +158,6 @@ int hccl_options_settle(struct request *request, struct error *err)
                          "hccl_test's table has no column for the type, op or root, so --format "
                          "hccl takes one of each");
     if (!request->average_given)
-        job->average = AVERAGE_RANK0;
+        job->average = job->root ? AVERAGE_ROOT : AVERAGE_RANK0;
     return 0;
 }

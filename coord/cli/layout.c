@@ -214,14 +214,17 @@ static int check_groups(const struct job *job, struct error *err)
 
 static void warn_of_interface(struct request *request)
 {
+    static const char *const variables[] = {"NCCL_SOCKET_IFNAME", "HCCL_SOCKET_IFNAME",
+                                            "HCCL_IF_IP"};
     const struct job *job = request->job;
-    bool is_hccl = request->is_hccl_test || strcmp(job->backend, "hccl") == 0;
-    const char *variable = is_hccl ? "HCCL_SOCKET_IFNAME" : "NCCL_SOCKET_IFNAME";
-    bool named = json_string_length(json_object_get(job->env, variable));
-    for (size_t i = 0; i < job->host_count; i++)
-        named |= json_string_length(json_object_get(job->hosts[i].env, variable)) > 0;
-    if (named && job->net.text)
-        request_warn(request, "net-overrides", "--net %s overrides %s", job->net.text, variable);
+    for (size_t v = 0; v < ARRAY_LEN(variables) && job->net.text; v++) {
+        bool named = json_string_length(json_object_get(job->env, variables[v]));
+        for (size_t i = 0; i < job->host_count; i++)
+            named |= json_string_length(json_object_get(job->hosts[i].env, variables[v])) > 0;
+        if (named)
+            request_warn(request, "net-overrides", "--net %s overrides %s", job->net.text,
+                         variables[v]);
+    }
 }
 
 int layout_settle(struct request *request, struct error *err)

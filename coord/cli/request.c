@@ -21,12 +21,6 @@ const char *request_setting(const struct request *request, const char *name)
     return value && *value ? value : NULL;
 }
 
-bool request_may_use_nccl(const struct request *request)
-{
-    const char *backend = request->job->backend;
-    return strcmp(backend, "nccl") == 0 || (strcmp(backend, "auto") == 0 && !request->is_hccl_test);
-}
-
 void request_protect(const struct request *request, const char *path, const char *what)
 {
     json_object_set_new_nocheck(request->files_read, path, json_string(what));

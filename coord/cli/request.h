@@ -37,9 +37,6 @@ const char *request_getenv(const struct request *request, const char *name);
 /* The same, but NULL for an empty one too. */
 const char *request_setting(const struct request *request, const char *name);
 
-/* Whether NCCL may be what runs: auto's choice is not known until the hosts make it. */
-bool request_may_use_nccl(const struct request *request);
-
 /* So that no output replaces it. */
 void request_protect(const struct request *request, const char *path, const char *what);
 

@@ -103,7 +103,7 @@ static int take_debug_file(struct job *job, json_t *env, struct error *err)
 
 static int check_workable(const struct request *request, const json_t *env, struct error *err)
 {
-    if (!request_may_use_nccl(request))
+    if (strcmp(request->job->backend, "hccl") == 0)
         return 0;
     if (strcasecmp(json_string_value(json_object_get(env, "NCCL_ALGO")) ?: "", "PAT") == 0)
         return error_set(err, "NCCL_ALGO=PAT leaves no algorithm for the barriers, which are "
@@ -148,7 +148,12 @@ static int inherit(struct request *request, struct error *err)
                                            "SHARP_COLL_",
                                            "CUDA_VISIBLE_DEVICES=",
                                            "CUDA_DEVICE_ORDER=",
+                                           "HCOMM_",
                                            "ASCEND_RT_VISIBLE_DEVICES=",
+                                           "ASCEND_HOME_PATH=",
+                                           "ASCEND_OPP_PATH=",
+                                           "ASCEND_AICPU_PATH=",
+                                           "ASCEND_GLOBAL_LOG_LEVEL=",
                                            "LD_LIBRARY_PATH="};
     size_t count = request->no_inherit ? 0 : request->mapping.mpich ? ARRAY_LEN(prefixes) : 2;
     for (size_t i = 0; i < count; i++)
@@ -157,11 +162,25 @@ static int inherit(struct request *request, struct error *err)
     return 0;
 }
 
+/* What auto will choose is not known until the hosts are asked, but an Ascend job shows itself. */
+static bool expects_nccl(const struct request *request)
+{
+    const struct job *job = request->job;
+    if (strcmp(job->backend, "auto") != 0)
+        return strcmp(job->backend, "nccl") == 0;
+    const char *name;
+    json_t *value;
+    json_object_foreach (job->env, name, value)
+        if (text_starts(name, "HCCL_") && json_string_length(value))
+            return false;
+    return !request->is_hccl_test;
+}
+
 void variables_warn_of_conf(struct request *request)
 {
     const char *home = request_setting(request, "HOME");
     char *path = xasprintf("%s/.nccl.conf", home ?: "");
-    if (home && request_may_use_nccl(request) && !request->job->local && !request->has_rendezvous &&
+    if (home && expects_nccl(request) && !request->job->local && !request->has_rendezvous &&
         access(path, F_OK) == 0)
         request_warn(request, "conf-unread",
                      "workers run as their agent's user, and may not read your ~/.nccl.conf: give "
@@ -201,8 +220,7 @@ int variables_choose_ring(struct request *request, struct error *err)
     bool chosen = json_object_get(job->env, "NCCL_ALGO");
     for (size_t i = 0; i < job->host_count; i++)
         chosen |= json_object_get(job->hosts[i].env, "NCCL_ALGO") != NULL;
-    if (job->peak.kind == PEAK_NONE || job->host_count < 2 || !request_may_use_nccl(request) ||
-        chosen)
+    if (job->peak.kind == PEAK_NONE || job->host_count < 2 || !expects_nccl(request) || chosen)
         return 0;
     if (variables_set(job->env, "NCCL_ALGO", "Ring", err))
         return -1;

@@ -18,11 +18,9 @@ void hccl_table_header(FILE *out, const struct record *record, const struct swee
 void hccl_table_row(FILE *out, const struct record *record, const struct sweep *sweep,
                     const struct row *row)
 {
-    (void)record;
-    /* hccl_test gives every collective two buffers but broadcast, which takes one. */
-    const struct figures *shown =
-        &row->places[sweep->collective == BROADCAST ? IN_PLACE : OUT_OF_PLACE];
-    bool is_wrong = row->places[OUT_OF_PLACE].wrong > 0 || row->places[IN_PLACE].wrong > 0;
+    (void)record, (void)sweep;
+    const struct figures *shown = &row->places[OUT_OF_PLACE];
+    bool is_wrong = shown->wrong > 0 || row->places[IN_PLACE].wrong > 0;
     bool is_checked = shown->wrong != UNKNOWN && row->point.size;
     fprintf(out, "%-17" PRIu64 " | %-14.2f | %-20.5f | %s\n", row->point.size, shown->time,
             shown->algbw,

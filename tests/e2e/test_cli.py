@@ -34,7 +34,7 @@ def test_the_lines_in_the_migration_guide(lab):
     (lab.folder / "my-hosts").write_text("a\nb\n")
     guide = (ROOT / "docs/migrating.md").read_text().replace("\\\n", "")
     lines = re.findall(r"^muster (.*)", guide, re.M)
-    assert len(lines) == 3
+    assert len(lines) == 4
     for line in lines:
         record = plan(lab, shlex.split(line))
         assert placement(record) == [("a", 8), ("b", 8)]
@@ -77,7 +77,7 @@ def test_bad_input_is_one_line_and_exit_2(lab, words, cause):
 
 
 def test_each_link_runs_its_collective_on_one_gpu(lab):
-    assert sorted(link.name for link in (BUILD / "compat").iterdir()) == \
+    assert sorted(link.name for link in (BUILD / "compat").glob("*_perf")) == \
         sorted(name + "_perf" for name in COLLECTIVES)
     for name in COLLECTIVES:
         lab.program(BUILD / "compat" / (name + "_perf"), "--dry-run", "--json", "plan").expect(0)

@@ -45,6 +45,7 @@ def test_the_manual_has_exactly_the_options(help_text):
     assert manual_options("OPTIONS") == help_options(help_text, "Options")
     assert manual_options("COMMANDS") == help_options(help_text, "Only")
     assert manual_options("SWEEP OPTIONS") == help_options(help_text, "Sweep")
+    assert manual_options("ASCEND SWEEP OPTIONS") == help_options(help_text, "Ascend")
     assert manual_options("LAUNCH OPTIONS") == \
         help_options(help_text, "Launch") | help_options(help_text, "Ignored")
 
@@ -60,13 +61,22 @@ def test_completion_offers_each_sides_options(lab, help_text):
     own = help_options(help_text, "Options")
     assert complete(lab, "-") == own | help_options(help_text, "Launch")
     assert complete(lab, "-np 2 ./all_reduce_perf -") == own | help_options(help_text, "Sweep")
+    assert complete(lab, "-n 2 bin/all_reduce_test -") == own | help_options(help_text, "Ascend")
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("", COLLECTIVES + ["all", "hosts", "check", "explain", "keygen"]),
+    ("", COLLECTIVES + ["all", "hosts", "check", "explain", "compare", "report", "keygen"]),
     ("--local red", ["reduce", "reduce_scatter"]),
     ("gather,br", ["gather,broadcast"]),
-    ("reduce -d ", TYPES + ["all"]),
+    ("reduce -d ", TYPES + ["int16", "uint16", "all"]),
+    ("reduce_test -d f", ["fp16", "fp32", "fp64"]),
+    ("--rendezvous ", ["auto"]),
+    ("reduce --format ", ["nccl", "hccl"]),
+    ("reduce --baseline ke", ["key"]),
+    ("compare key ke", ["key"]),
+    ("report ke", ["key"]),
+    ("report key --h", ["--html", "--help"]),
+    ("check --no", ["--nodes", "--node-rank"]),
     ("reduce --op ", OPS + ["all"]),
     ("--backend = c", ["cpu"]),
     ("-f ke", ["key"]),
@@ -77,7 +87,8 @@ def test_completion_offers_each_sides_options(lab, help_text):
     ("hosts --hostfile ke", ["key"]),
     ("explain ke", ["key"]),
     ("explain key ke", ["key"]),
-    ("explain --", ["--peak", "--min-busbw", "--json", "--help", "--collective", "--ranks"]),
+    ("explain --", ["--peak", "--min-busbw", "--json", "--help", "--collective", "--ranks",
+                    "--baseline", "--tolerance", "--csv", "--html", "--prometheus"]),
     ("explain --collective ", COLLECTIVES),
     ("--log-dir ", ["output"]),
     ("-x USE", ["USER"]),

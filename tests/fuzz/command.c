@@ -23,6 +23,13 @@ static void check_placement(const struct job *job)
         assert((int64_t)host->processes * job->threads * job->gpus <= LIMIT_HOST_RANKS);
         processes += host->processes;
     }
+    const struct job_rendezvous *rendezvous = &job->rendezvous;
+    if (rendezvous->address) {
+        assert(!job->local && (size_t)rendezvous->nodes == job->host_count);
+        assert(rendezvous->node_rank >= 0 && rendezvous->node_rank < rendezvous->nodes);
+        assert(fuzz_is_clean(rendezvous->address) && fuzz_is_clean(rendezvous->source ?: ""));
+        assert(fuzz_is_clean(rendezvous->job_id ?: ""));
+    }
     assert(processes == job->process_count);
     assert(processes * job->threads * job->gpus <= LIMIT_RANKS);
     for (size_t i = 0; i < processes; i++)

@@ -177,7 +177,7 @@ static void refuses_bad_launch_options(void **state)
         {"--host-timeout 0.5", "from 1 to"},
         {"--wait inf", "seconds"},
         {"--port 0", "from 1 to"},
-        {"--backend gpu", "auto|nccl|cpu"},
+        {"--backend gpu", "auto|nccl|hccl|cpu"},
         {"--net eth0", "NCCL_SOCKET_IFNAME"},
         {"--net 10.0.0.0/33", "expected a subnet"},
         {"--net 10.0.0.0", "expected a subnet"},

@@ -1,0 +1,165 @@
+/* hccl_test's command line and table. */
+#include <stdlib.h>
+
+#include "coord/report/hccl_table.h"
+#include "proto/text.h"
+#include "tests/unit/sandbox.h"
+#include "tests/unit/typed.h"
+#include "tests/unit/unit.h"
+
+static void takes_the_vendors_line(void **state)
+{
+    (void)state;
+    const struct job *job =
+        typed_job("muster -n 8 ./bin/all_reduce_test -b 8K -e 2048M -f 2 -d fp32 -o sum -p 8");
+    assert_true(job->local && job->hosts[0].processes == 8 && job->collectives[0] == ALL_REDUCE);
+    assert_true(job->min_bytes == 8192 && job->max_bytes == 2ULL << 30 && job->step_factor == 2);
+    assert_true(job->type == TYPE_FLOAT && job->format == FORMAT_HCCL && !job->cpu_fallback);
+    assert_true(job->average == AVERAGE_RANK0 && !job->parallel_init && !job->remark_count);
+
+    job = typed_job("muster reduce_test --npus=2 -dbfp16 --warm 1 -c 2 -f 4.0 -r 1 -t 0 -z 0 -m 0 "
+                    "-s 0 -a default");
+    assert_true(job->process_count == 2 && job->type == TYPE_BFLOAT16 && job->step_factor == 4);
+    assert_true(job->method.checks == 1 && job->method.warmup_iters == 1 && job->threads == 1);
+    assert_true(job->root == 1 && job->average == AVERAGE_ROOT);
+    assert_int_equal(typed_job("muster reduce_test -d uint16")->type, TYPE_UINT16);
+}
+
+static void has_its_defaults(void **state)
+{
+    (void)state;
+    const struct job *job = typed_job("muster alltoallv_test");
+    assert_true(job->min_bytes == 64 << 20 && job->max_bytes == 64 << 20 && !job_is_endless(job));
+    assert_true(job->method.warmup_iters == 5 && job->method.iters == 20 &&
+                job->traffic.spread == 0);
+    assert_int_equal(typed_job("muster scatter_test -b 1M -e 11M")->step_bytes, 1 << 20);
+    assert_true(job_is_endless(typed_job("muster broadcast_test -i 0")));
+    job = typed_job("muster --format nccl --backend cpu all_gather_test");
+    assert_true(job->format == FORMAT_NCCL && job->average == AVERAGE_AVG);
+    assert_string_equal(job->backend, "cpu");
+    job = typed_job("muster all_gather --format hccl");
+    assert_true(job->format == FORMAT_HCCL && job->average == AVERAGE_RANK0 &&
+                job->min_bytes == 32 << 20);
+    assert_int_equal(typed_job("muster all_gather -a 3 --format hccl")->average, AVERAGE_MAX);
+}
+
+static void npus_agree_with_the_launch_options(void **state)
+{
+    (void)state;
+    sandbox_file("counted", "a:2\nb:2\n", 0644);
+    static const char *const rows[][2] = {
+        {"muster -f counted -n 4 reduce_test -p 2", "a a b b"},
+        {"muster -f counted -n 2 reduce_test -p 2", "a a"},
+        {"muster -f counted reduce_test", "a a b b"},
+        {"muster -H a,b reduce_test -p 2", "a a b b"},
+        {"muster -H a,b -n 4 reduce_test -p 2", "a a b b"},
+        {"muster -H a,b reduce_test", "a* b*"},
+        {"bin/reduce_scatter_test -p 2", "local local"},
+        {"bin/reduce_scatter_test", "local"},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++)
+        assert_string_equal(typed_placement(rows[i][0]), rows[i][1]);
+    typed_refused("muster -n 16 reduce_test -p 8", "put 16 processes on");
+    typed_refused("muster -n 4 reduce_test -p 8", "put 4 processes on");
+    typed_refused("muster -f counted -n 3 reduce_test -p 2", "put 1 process on b");
+    typed_refused("muster -f counted -n 4 reduce_test -p 1", "put 2 processes on a");
+    typed_refused("muster -f counted reduce_test -p 8", "a is listed with 2");
+}
+
+static void refuses_by_name_what_it_cannot_follow(void **state)
+{
+    (void)state;
+    static const char *const rows[][2] = {
+        {"-t 1", "--onlydevicetime"},
+        {"-z 1", "--zero_copy"},
+        {"-m 1", "--symmetric_memory"},
+        {"-s 1", "--nslb"},
+        {"-a aiv", "HCCL_OP_EXPANSION_MODE"},
+        {"-d hif8", "hif8: Muster cannot"},
+        {"-d all", "fp32"},
+        {"-o avg", "no such op"},
+        {"-f 1.5", "whole number"},
+        {"-f 1", "from 2"},
+        {"-c 3", "from 0 to 2"},
+        {"-b 0", "from 1 to -e"},
+        {"-e 1M", "each is 64M"},
+        {"-p 0", "from 1"},
+        {"-g 8", "an option of nccl-tests"},
+        {"-p 2 -r 2", "the root"},
+    };
+    typed_each_refused("muster all_reduce_test ", rows, ARRAY_LEN(rows), "");
+    static const char *const lines[][2] = {
+        {"muster all_gatherv_test", "all_gather_test moves"},
+        {"muster bin/reduce_scatterv_test", "reduce_scatter_test moves"},
+        {"bin/alltoallvc_test -p 8", "alltoallv_test moves"},
+        {"muster reduce_test,gather_perf", "cannot be mixed"},
+        {"muster reduce --npus 8", "an option of hccl_test"},
+        {"muster reduce --format hccl -d all", "one of each"},
+        {"HCCL_TEST_USE_DEVS=4,5 muster reduce_test", "ASCEND_RT_VISIBLE_DEVICES=4,5"},
+        {"HCCL_TEST_PROFILING=1 muster reduce_test", "no profile"},
+    };
+    typed_each_refused("", lines, ARRAY_LEN(lines), "");
+}
+
+static void forwards_hccl_variables_and_leaves_nccl_out(void **state)
+{
+    (void)state;
+    assert_string_equal(
+        typed_variable(typed_job("HCCL_BUFFSIZE=9 muster -H a reduce")->env, "HCCL_BUFFSIZE"), "9");
+    sandbox_file(".nccl.conf", "", 0644);
+    static const char *const lines[] = {
+        "HOME=. muster -H a,b --peak 200 reduce_test",
+        "HOME=. HCCL_BUFFSIZE=9 muster -H a,b --peak 200 reduce",
+        "HOME=. NCCL_COMM_BLOCKING=0 muster -H a,b --peak 200 --backend hccl reduce"};
+    for (size_t i = 0; i < ARRAY_LEN(lines); i++) {
+        const struct job *job = typed_job(lines[i]);
+        assert_int_equal(job->remark_count, 0);
+        assert_string_equal(typed_variable(job->env, "NCCL_ALGO"), "(absent)");
+    }
+}
+
+static void prints_its_table(void **state)
+{
+    (void)state;
+    struct record record = {.job = typed_job("muster all_reduce_test -b 8K"),
+                            .backend = (char[]){"hccl"}};
+    struct sweep sweep = {.ranks = 8, .max_bytes = record.job->max_bytes};
+    static const int64_t wrong[][3] = {
+        {8192, 0, 0}, {8192, 0, UNKNOWN}, {8192, 0, 1}, {8192, UNKNOWN, UNKNOWN}, {0, 0, 0}};
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    hccl_table_header(out, &record, &sweep);
+    for (size_t i = 0; i < ARRAY_LEN(wrong); i++) {
+        struct row row = {.point = {.size = wrong[i][0]},
+                          .places = {{.time = 764.554, .algbw = 0.010714, .wrong = wrong[i][1]},
+                                     {.time = 1, .algbw = 8.192, .wrong = wrong[i][2]}}};
+        hccl_table_row(out, &record, &sweep, &row);
+    }
+    record.status = STATUS_ERROR;
+    hccl_table_footer(out, &record, &sweep);
+    char *text = text_end(&builder);
+    assert_string_equal(
+        text, "the minbytes is 8192, maxbytes is 67108864, iters is 20, warmup_iters is 5\n"
+              "data_size(Bytes): | aveg_time(us): | alg_bandwidth(GB/s): | check_result:\n"
+              "8192              | 764.55         | 0.01071              | success\n"
+              "8192              | 764.55         | 0.01071              | success\n"
+              "8192              | 764.55         | 0.01071              | failed\n"
+              "8192              | 764.55         | 0.01071              | NULL\n"
+              "0                 | 764.55         | 0.01071              | NULL\n"
+              "hccl_op_base execute failed, the rows above are not the whole sweep\n"
+              "# Collective test FAILED to finish: all_reduce_test ranks=8 backend=hccl\n");
+    free(text);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(takes_the_vendors_line),
+        cmocka_unit_test(has_its_defaults),
+        cmocka_unit_test(npus_agree_with_the_launch_options),
+        cmocka_unit_test(refuses_by_name_what_it_cannot_follow),
+        cmocka_unit_test(forwards_hccl_variables_and_leaves_nccl_out),
+        cmocka_unit_test(prints_its_table),
+    };
+    return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);
+}
