@@ -24,6 +24,8 @@ def test_serials_come_from_the_kernel_or_the_services_copies(lab, gpus):
 
     found = facts(survey(lab, env=host_env(gpus, tree, 1)))
     assert found["system"] == {"vendor": "Maker", "product": "G8", "serial": "S-1", "bios": "1.2"}
+    assert (found["gpus"][0]["vbios"], found["gpus"][0]["part"]) == \
+        ("96.00.00.00.01", "000-STANDIN-000")
     assert found["board"] == {"serial": "B-1"}
     assert [(port.get("board_id"), port.get("part"), port.get("serial"))
             for port in found["rdma"]] == [

@@ -140,6 +140,16 @@ int nvmlDeviceGetSerial(struct nvml_device *device, char *text, unsigned room)
     return traits[PLAIN] ? NVML_NOT_SUPPORTED : standin_text(serial, text, room);
 }
 
+int nvmlDeviceGetVbiosVersion(struct nvml_device *device, char *text, unsigned room)
+{
+    return device ? standin_text("96.00.00.00.01", text, room) : INVALID_ARGUMENT;
+}
+
+int nvmlDeviceGetBoardPartNumber(struct nvml_device *device, char *text, unsigned room)
+{
+    return device ? standin_text("000-STANDIN-000", text, room) : INVALID_ARGUMENT;
+}
+
 int nvmlDeviceGetPciInfo_v3(struct nvml_device *device, struct nvml_pci *pci)
 {
     *pci = (struct nvml_pci){.bus = 0x1a + 3 * device->index, .device_id = 0x233010de};
