@@ -50,7 +50,7 @@ static int library_cuda(const char *path)
 
 void survey_add_nccl(json_t *facts)
 {
-    if (json_object_get(facts, "nccl"))
+    if (json_object_get(facts, "nccl") || json_object_get(facts, "npus"))
         return;
     json_t *nccl = json_object();
     void *file = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);

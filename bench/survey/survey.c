@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
+#include "bench/survey/ascend.h"
 #include "bench/survey/identity.h"
 #include "bench/survey/netdev.h"
 #include "bench/survey/nvml.h"
@@ -111,6 +112,8 @@ json_t *survey_host(const char *root)
     survey_match_gpus(facts, on_bus);
     if (json_array_size(on_bus) || json_array_size(json_object_get(facts, "gpus")))
         survey_add_nccl(facts);
+    else
+        ascend_survey(root, facts);
 
     json_object_set_new(facts, "rdma", rdma_survey(root, on_bus));
     sysfs_set_text(facts, "peer_memory", survey_peer_memory(sys.text, proc.text));

@@ -18,6 +18,11 @@
  *     error        why NVML cannot open it; it then has no other key
  *   lost_gpus    the bus ids of NVIDIA GPUs that are on the PCI bus but that NVML lacks
  *   dead_gpus    those of them that no longer answer on the bus; the rest may only be hidden
+ *   npus         on an Ascend host, whatever ASCEND_RT_VISIBLE_DEVICES says:
+ *     id (as in /dev/davinciN), name ("Ascend910B3"); and from hccn_tool, where it is installed:
+ *     link ("UP" or "DOWN"), health ("Success", "Init", "Receive timeout"...), gbps; or error
+ *   npus_on_bus  how many the PCI bus has
+ *   cann         {version: "8.2.RC1", path (HCCL's), error (why it does not start)}
  *   rdma         a port each, in order of name; [] if there is none:
  *     name ("mlx5_0"), port (1), guid, firmware, netdev, bus, model ("15b3:1021"), pcie
  *     board_id ("MT_0000000838", the PSID), serial, part (number): those of its card

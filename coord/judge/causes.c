@@ -62,8 +62,8 @@ static const struct cause {
     {"a variable that an agent withheld", "env-withheld", .settings = NETWORK | ONE_HOST | ASCEND},
     {"the processors, which copy and sum every byte on the cpu backend", .settings = TCP | MEMORY,
      USUAL(0, 90)},
-    {"an NPU's link (see hccn_tool), or too small an HCCL_BUFFSIZE", .settings = ASCEND,
-     USUAL(0, 90)},
+    {"an NPU's link (see hccn_tool), or too small an HCCL_BUFFSIZE", "npu-link-down npu-net-health",
+     ASCEND, USUAL(0, 90)},
 };
 
 static unsigned causes_setting(const struct record *record, const struct sweep *sweep)

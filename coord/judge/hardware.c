@@ -147,7 +147,9 @@ void hardware_read(const struct record_host *host, struct hardware *hardware)
         (struct hardware){.known = json_is_object(host->facts), .gpu_model = "", .layer = ""};
     size_t i;
     const json_t *gpu;
-    json_array_foreach (json_object_get(host->facts, "gpus"), i, gpu) {
+    hardware->is_ascend = json_is_array(json_object_get(host->facts, "npus"));
+    json_array_foreach (json_object_get(host->facts, hardware->is_ascend ? "npus" : "gpus"), i,
+                        gpu) {
         if (*message_text(gpu, "name") && hardware->gpus++ == 0)
             hardware->gpu_model = message_text(gpu, "name");
     }

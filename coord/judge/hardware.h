@@ -18,6 +18,7 @@ struct hardware_nic {
 
 struct hardware {
     bool known;            /* false where the host has no facts; all else is then 0 or "" */
+    bool is_ascend;        /* its "GPUs" are then NPUs, which use none of the NICs below */
     int gpus;              /* that NVML can open */
     const char *gpu_model; /* the first one's name, such as "NVIDIA H100 80GB HBM3" */
 

@@ -48,7 +48,9 @@ static void host_rules_each_version(const struct inspection *in,
     if (in->uses_gpus)
         visit(in, "driver", inspection_same_model(in, "driver").text,
               message_text(in->facts, "driver"));
-    if (in->uses_gpus && in->is_survey)
+    if (in->uses_gpus && in->hardware.is_ascend)
+        visit(in, "CANN", "CANN", message_text(json_object_get(in->facts, "cann"), "version"));
+    else if (in->uses_gpus && in->is_survey)
         visit(
             in, "NCCL", "NCCL",
             hardware_nccl_version(message_int(json_object_get(in->facts, "nccl"), "version")).text);
@@ -105,13 +107,44 @@ static void host_rules_reach(struct inspection *in)
                                    is_deaf ? "other hosts cannot connect to it"
                                            : "cannot connect to other hosts",
                                    evidence.text,
-                                   "NCCL listens on ports that the kernel picks: allow all TCP "
+                                   "NCCL listens on ports that the kernel picks, and HCCL from "
+                                   "60000 up: allow all TCP "
                                    "between the hosts, and check their routes and --net");
             }
         }
     }
     free(missed);
     free(reported);
+}
+
+/* HCCL goes through the NPUs' own ports, so the host's adapters then matter to nothing. */
+static bool host_rules_is_for_hccl(const struct inspection *in)
+{
+    return in->uses_gpus && (in->hardware.is_ascend || strcmp(in->record->backend, "hccl") == 0);
+}
+
+static void host_rules_count_devices(const struct inspection *in)
+{
+    if (host_rules_is_for_hccl(in)) {
+        npu_rules_count(in);
+        return;
+    }
+    gpu_rules_count(in);
+    nic_rules_count(in);
+}
+
+static void host_rules_judge_devices(const struct inspection *in)
+{
+    if (host_rules_is_for_hccl(in)) {
+        npu_rules_judge(in);
+        return;
+    }
+    if (in->uses_gpus)
+        gpu_rules_judge(in);
+    if (in->uses_network) {
+        nic_rules_judge(in);
+        counter_rules_judge(in);
+    }
 }
 
 void host_rules_judge(struct record *record)
@@ -130,20 +163,14 @@ void host_rules_judge(struct record *record)
             continue;
         present++;
         host_rules_each_version(&in, host_rules_count_version);
-        gpu_rules_count(&in);
-        nic_rules_count(&in);
+        host_rules_count_devices(&in);
     }
     in.uses_network = in.is_survey || present > 1;
     for (size_t i = 0; i < count; i++) {
         host_rules_turn_to(&in, i);
         if (!in.hardware.known || in.host->skipped)
             continue;
-        if (in.uses_gpus)
-            gpu_rules_judge(&in);
-        if (in.uses_network) {
-            nic_rules_judge(&in);
-            counter_rules_judge(&in);
-        }
+        host_rules_judge_devices(&in);
         host_rules_each_version(&in, host_rules_judge_version);
     }
     host_rules_reach(&in);

@@ -59,6 +59,8 @@ void inspection_list(struct listing *listing, const char *format, ...) PRINTF_LI
 /* Every host is counted before any is judged. */
 void gpu_rules_count(const struct inspection *in);
 void gpu_rules_judge(const struct inspection *in);
+void npu_rules_count(const struct inspection *in);
+void npu_rules_judge(const struct inspection *in);
 void nic_rules_count(const struct inspection *in);
 void nic_rules_judge(const struct inspection *in);
 void counter_rules_judge(const struct inspection *in);

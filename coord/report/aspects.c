@@ -12,7 +12,7 @@
  */
 struct view {
     const struct record_host *host;
-    const json_t *facts, *gpus, *rdma;
+    const json_t *facts, *gpus, *npus, *rdma;
     struct hardware hardware;
     bool names;
     json_t *phrases;
@@ -43,6 +43,8 @@ static void aspects_gpus(struct view *view)
         const char *name = message_text(json_array_get(view->gpus, i), "name");
         COUNT(view, "%s", text_starts(name, "NVIDIA ") ? name + strlen("NVIDIA ") : name);
     }
+    for (size_t i = 0; i < json_array_size(view->npus); i++)
+        COUNT(view, "%s", message_text(json_array_get(view->npus, i), "name"));
 }
 
 static void aspects_driver(struct view *view)
@@ -54,6 +56,7 @@ static void aspects_nccl(struct view *view)
 {
     const json_t *nccl = json_object_get(view->facts, "nccl");
     SAY(view, "%s", hardware_nccl_version(message_int(nccl, "version")).text);
+    SAY(view, "%s", message_text(json_object_get(view->facts, "cann"), "version"));
 }
 
 static void aspects_compute_nics(struct view *view)
@@ -62,9 +65,46 @@ static void aspects_compute_nics(struct view *view)
     layer = strcmp(layer, "InfiniBand") == 0 ? "IB"
             : strcmp(layer, "Ethernet") == 0 ? "RoCE"
                                              : layer;
-    for (int i = 0; i < view->hardware.nic_count; i++)
+    for (int i = 0; i < view->hardware.nic_count && !view->npus; i++)
         if (view->hardware.nics[i].active)
             COUNT(view, "%gG %s", view->hardware.nics[i].gbps, layer);
+    for (size_t i = 0; i < json_array_size(view->npus); i++) {
+        int64_t gbps = message_int(json_array_get(view->npus, i), "gbps");
+        if (gbps > 0 && strcmp(message_text(json_array_get(view->npus, i), "link"), "UP") == 0)
+            COUNT(view, "%lldG RoCE", (long long)gbps);
+    }
+}
+
+static void aspects_hccl_file(struct view *view)
+{
+    const json_t *cann = json_object_get(view->facts, "cann");
+    if (cann)
+        SAY(view, "%s", json_object_get(cann, "path") ? message_text(cann, "path") : "not loaded");
+}
+
+/* The healthy are counted, and the others named. */
+static void aspects_npu_state(struct view *view, const char *key, const char *healthy)
+{
+    for (size_t i = 0; i < json_array_size(view->npus); i++) {
+        const json_t *npu = json_array_get(view->npus, i);
+        const char *state = message_text(npu, key);
+        if (!*state)
+            COUNT(view, "unknown%s", json_object_get(npu, "error") ? "" : " (no hccn_tool)");
+        else if (strcmp(state, healthy) == 0)
+            COUNT(view, "%s", state);
+        else
+            SAY(view, "NPU %lld %s", (long long)message_int(npu, "id"), state);
+    }
+}
+
+static void aspects_npu_links(struct view *view)
+{
+    aspects_npu_state(view, "link", "UP");
+}
+
+static void aspects_npu_health(struct view *view)
+{
+    aspects_npu_state(view, "health", "Success");
 }
 
 static void aspects_agent(struct view *view)
@@ -201,6 +241,8 @@ static void aspects_gpudirect(struct view *view)
     const char *peer = message_text(view->facts, "peer_memory");
     const char *acs = message_text(view->facts, "acs"), *iommu = message_text(view->facts, "iommu");
     bool is_virtual = json_is_true(json_object_get(view->facts, "virtual"));
+    if (view->npus)
+        return;
     if (view->hardware.gpus || *peer) {
         SAY(view, "peer memory %s", *peer ? peer : "unknown");
         SAY(view, "ACS %s", *acs ? acs : is_virtual ? "unknown (in a VM)" : "unknown (needs root)");
@@ -255,20 +297,43 @@ static const struct {
     const char *label;
     void (*describe)(struct view *view);
 } aspects[] = {
-    {"GPUS", aspects_gpus},           {"DRIVER", aspects_driver},
-    {"NCCL", aspects_nccl},           {"COMPUTE NICS", aspects_compute_nics},
-    {"agent", aspects_agent},         {"CUDA", aspects_cuda},
-    {"NCCL file", aspects_nccl_file}, {"GPU use", aspects_gpu_use},
-    {"GPU PCIe", aspects_gpu_pcie},   {"NVLinks", aspects_nvlinks},
-    {"fabric", aspects_fabric},       {"RDMA ports", aspects_ports},
-    {"NIC PCIe", aspects_nic_pcie},   {"firmware", aspects_firmware},
-    {"GIDs", aspects_gids},           {"GPUDirect", aspects_gpudirect},
-    {"limits", aspects_limits},       {"interfaces", aspects_interfaces},
+    {"GPUS", aspects_gpus},
+    {"DRIVER", aspects_driver},
+    {"NCCL", aspects_nccl},
+    {"COMPUTE NICS", aspects_compute_nics},
+    {"agent", aspects_agent},
+    {"CUDA", aspects_cuda},
+    {"NCCL file", aspects_nccl_file},
+    {"GPU use", aspects_gpu_use},
+    {"HCCL file", aspects_hccl_file},
+    {"NPU links", aspects_npu_links},
+    {"NPU health", aspects_npu_health},
+    {"GPU PCIe", aspects_gpu_pcie},
+    {"NVLinks", aspects_nvlinks},
+    {"fabric", aspects_fabric},
+    {"RDMA ports", aspects_ports},
+    {"NIC PCIe", aspects_nic_pcie},
+    {"firmware", aspects_firmware},
+    {"GIDs", aspects_gids},
+    {"GPUDirect", aspects_gpudirect},
+    {"limits", aspects_limits},
+    {"interfaces", aspects_interfaces},
 };
 
 const char *aspects_label(size_t index)
 {
     return index < ARRAY_LEN(aspects) ? aspects[index].label : NULL;
+}
+
+const char *aspects_heading(const struct record *record, size_t index)
+{
+    static const char *const ascend[ASPECTS_COLUMNS] = {"NPUS", NULL, "CANN", NULL};
+    bool has_npus = false, has_gpus = false;
+    for (size_t i = 0; index < ASPECTS_COLUMNS && i < record->job->host_count; i++) {
+        has_npus |= json_object_get(record->hosts[i].facts, "npus") != NULL;
+        has_gpus |= json_object_get(record->hosts[i].facts, "gpus") != NULL;
+    }
+    return (has_npus && !has_gpus ? ascend[index] : NULL) ?: aspects_label(index);
 }
 
 static int aspects_compare(const void *a, const void *b)
@@ -307,6 +372,7 @@ json_t *aspects_describe(const struct record_host *host, bool names)
     struct view view = {.host = host,
                         .facts = host->facts,
                         .gpus = json_object_get(host->facts, "gpus"),
+                        .npus = json_object_get(host->facts, "npus"),
                         .rdma = json_object_get(host->facts, "rdma"),
                         .names = names,
                         .phrases = json_object()};

@@ -14,3 +14,5 @@ NEVER_NULL json_t *aspects_describe(const struct record_host *host, bool names);
 enum { ASPECTS_COLUMNS = 4 };
 
 const char *aspects_label(size_t index); /* NULL past the last */
+/* The label as it is shown: among Ascend hosts, GPUS is NPUS and NCCL is CANN. */
+const char *aspects_heading(const struct record *record, size_t index);

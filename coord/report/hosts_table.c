@@ -26,6 +26,7 @@ struct groups {
     struct group *all;
     size_t count;
     int names_width, widths[ASPECTS_COLUMNS];
+    const char *headings[ASPECTS_COLUMNS];
 };
 
 static json_t *hosts_table_describe(const struct record_host *host, enum severity worst, bool names)
@@ -87,6 +88,8 @@ static int hosts_table_compare(const void *left, const void *right)
 static void hosts_table_measure(const struct record *record, struct groups *groups)
 {
     groups->names_width = (int)strlen("HOSTS");
+    for (size_t i = 0; i < ASPECTS_COLUMNS; i++)
+        groups->headings[i] = aspects_heading(record, i);
     for (struct group *group = groups->all; group < groups->all + groups->count; group++) {
         group->names = host_names_fold(record, &group->hosts);
         groups->names_width = MAX(groups->names_width, (int)strnlen(group->names, NAMES_WIDTH));
@@ -116,7 +119,7 @@ static void hosts_table_cells(FILE *out, const struct groups *groups, const json
 {
     for (size_t i = 0; i < ASPECTS_COLUMNS; i++)
         fprintf(out, "  %-*s", i + 1 < ASPECTS_COLUMNS ? groups->widths[i] : 0,
-                texts ? message_text(texts, aspects_label(i)) : aspects_label(i));
+                texts ? message_text(texts, aspects_label(i)) : groups->headings[i]);
 }
 
 static void hosts_table_row(FILE *out, const struct groups *groups, const struct group *group)

@@ -13,6 +13,10 @@
     "source CANN's set_env.sh, usually in /usr/local/Ascend/cann or "                              \
     "/usr/local/Ascend/ascend-toolkit, where muster or muster-agent is started; under systemd, "   \
     "put the LD_LIBRARY_PATH and ASCEND_* values that it sets in /etc/default/muster-agent"
+#define NO_NPU                                                                                     \
+    "see that npu-smi info lists one, that this user may open /dev/davinci* (the group is "        \
+    "usually "                                                                                     \
+    "HwHiAiUser), and that ASCEND_RT_VISIBLE_DEVICES is in ascending order and does not hide it"
 #define OTHERS "lower -e or HCCL_BUFFSIZE, or end the other processes that npu-smi info lists"
 #define LINKS "check each NPU with hccn_tool -i N -link -g and -net_health -g"
 
@@ -153,4 +157,20 @@ int cann_load(bool *absent, struct error *err)
         cann_find_calls(runtime, runtime_calls) ?: cann_find_calls(hccl, hccl_calls);
     return missing ? error_set(err, "the CANN of %.600s lacks %s: upgrade it", cann.path, missing)
                    : 0;
+}
+
+int cann_start(uint32_t *devices, bool *absent, struct error *err)
+{
+    static bool is_started;
+    *absent = false;
+    /* As in hccl_test: an operation that is tried again would hide the fault that a test is for. */
+    setenv("HCCL_OP_RETRY_ENABLE", "L0:0, L1:0, L2:0", 0);
+    if (!is_started && CANN(err, aclInit, NULL))
+        return error_wrap(err, "cannot start CANN");
+    is_started = true;
+    int failed = CANN(err, aclrtGetDeviceCount, devices);
+    *absent = failed || !*devices;
+    if (failed)
+        return error_wrap(err, "no NPU (" NO_NPU ")");
+    return *devices ? 0 : error_set(err, "no NPU: " NO_NPU);
 }

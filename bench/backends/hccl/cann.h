@@ -105,6 +105,10 @@ extern struct cann cann;
 /* Finds the calls, and starts nothing. On failure sets *absent if there is no runtime at all. */
 int cann_load(bool *absent, struct error *err);
 
+/* Starts the runtime, if that has not been done, and counts the NPUs. It makes no context. On
+ * failure sets *absent if there are none. */
+int cann_start(uint32_t *devices, bool *absent, struct error *err);
+
 /* CANN's release, such as "8.2.RC1". The members are empty where the runtime does not say. */
 struct cann_version cann_version(void);
 

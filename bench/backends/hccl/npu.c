@@ -10,11 +10,6 @@
 #include "bench/backends/hccl/chip.h"
 #include "proto/text.h"
 
-#define NO_NPU                                                                                     \
-    "see that npu-smi info lists one, that this user may open /dev/davinci* (the group is "        \
-    "usually "                                                                                     \
-    "HwHiAiUser), and that ASCEND_RT_VISIBLE_DEVICES is in ascending order and does not hide it"
-
 static void **marks;
 static int mark_count;
 
@@ -32,14 +27,8 @@ static int npu_version(void)
 static int npu_load(struct backend_library *library, bool *absent, struct error *err)
 {
     uint32_t devices = 0;
-    if (cann_load(absent, err))
+    if (cann_load(absent, err) || cann_start(&devices, absent, err))
         return -1;
-    if (CANN(err, aclInit, NULL))
-        return error_wrap(err, "cannot start CANN");
-    int failed = CANN(err, aclrtGetDeviceCount, &devices);
-    *absent = failed || !devices;
-    if (*absent)
-        return failed ? error_wrap(err, "no NPU (" NO_NPU ")") : error_set(err, "no NPU: " NO_NPU);
     *library = (struct backend_library){.devices = (int)devices, .version = npu_version()};
     memcpy(library->path, cann.path, sizeof library->path);
     return 0;
