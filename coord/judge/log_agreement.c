@@ -13,7 +13,8 @@ static char *version_of(const struct record_host *host)
 {
     int64_t code =
         host->library_version > 0 ? host->library_version : message_int(host->log, "version");
-    if (code <= 0 || code > 999999)
+    /* CANN's versions are not numbers, and the host rules compare them. */
+    if (strstr(host->library ?: "", "libhccl") || code <= 0 || code > 999999)
         return NULL;
     return xasprintf("NCCL %d.%d.%d", (int)code / 10000, (int)code / 100 % 100, (int)code % 100);
 }

@@ -41,7 +41,7 @@ static void npu_rules_setup(const struct inspection *in)
                           "has %lld NPU%s on the PCI bus, and no /dev/davinciN", (long long)on_bus,
                           text_plural(on_bus));
     else if (*why && in->is_survey) /* a run that needs CANN says this itself */
-        inspection_report(in, "npu-setup", WEIGHT_FATAL, why, NULL,
+        inspection_report(in, "npu-setup", WEIGHT_DOUBT, why, NULL,
                           "has NPUs, but CANN does not start");
     if (in->hardware.gpus < most)
         inspection_report(in, "fewer-gpus", WEIGHT_FAULT, NULL, "see npu-smi info and dmesg there",

@@ -193,8 +193,9 @@ int supply_of_network(const struct record *record, struct supply *supply, struct
 {
     bool is_cpu = strcmp(record->backend, "cpu") == 0;
     if (strcmp(record->backend, "hccl") == 0)
-        return error_set(err, "no figure is known for what HCCL reaches over NPUs' ports, as it "
-                              "also uses HCCS: give one, or name the ports, as in --peak 8x200G");
+        return error_set(err,
+                         "no figure is known for what HCCL reaches over Ascend NPUs' ports, as it "
+                         "also uses HCCS: give one, or name the ports, as in --peak 8x200G");
     struct survey survey = supply_survey(record);
     if (!survey.with_facts)
         return error_set(err, record->job->input_count ? "saved output does not list a host's NICs"

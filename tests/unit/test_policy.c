@@ -20,6 +20,7 @@ static void the_clouds_settings_pass(void **state)
         "NCCL_IB_HCA==mlx5_0:1 NCCL_ALGO=Ring,Tree NCCL_IB_GID_INDEX=-1 NCCL_IB_TIMEOUT=08 "
         "NCCL_DEBUG_SUBSYS=INIT,NET NCCL_IB_ADDR_RANGE=192.0.2.0/24 NCCL_NOT_YET_INVENTED=0x1f",
         "HCCL_BUFFSIZE=200 HCCL_ALGO=level0:NA;level1:ring HCCL_OP_EXPANSION_MODE=AIV",
+        "HCCL_EXEC_TIMEOUT=0.05 HCOMM_TA_RTP_UB_TIMEOUT=8 ASCEND_RT_VISIBLE_DEVICES=4,5",
     };
     for (size_t i = 0; i < ARRAY_LEN(lines); i++)
         assert_applied(&standing, "", lines[i], lines[i]);
@@ -50,6 +51,9 @@ static void what_loads_code_or_writes_is_withheld_even_as_an_integer(void **stat
         "NCCL_COMM_ID",
         "NCCL_RAS_ADDR",
         "NCCL_FUTURE_FILE",
+        "ASCEND_CUSTOM_OPP_PATH",
+        "ASCEND_PROCESS_LOG_PATH",
+        "ASCEND_WORK_PATH",
         "OPENSSL_CONF",
         "nccl_debug",
     };
