@@ -122,7 +122,9 @@ def test_a_failure_names_its_host(lab, fault, words):
 
 def test_check_finds_the_bad_npu_host(lab):
     run = check(lab, [npus(devices=2, fault=fault) for fault in ["", "flip", "", ""]])
-    assert [host["health"] for host in run.record["hosts"]] == ["good", "bad", "good", "good"]
+    assert [host["name"] for host in run.record["hosts"] if host["health"] == "bad"] == \
+        ["127.0.0.3"]
+    assert "NPU 0 returned wrong values" in run.stdout
 
 
 def test_a_verdict_owes_nothing_to_nccl_s_settings(lab):

@@ -85,5 +85,5 @@ def test_without_the_tool_or_cann(lab):
 
 def test_check_drains_a_host_with_a_link_down(lab):
     run = check(lab, [host(lab, "a"), host(lab, "b", {"1-link": DOWN}), host(lab, "c")])
-    assert [each["health"] for each in run.record["hosts"]] == ["good", "bad", "good"]
+    assert [each["health"] == "bad" for each in run.record["hosts"]] == [False, True, False]
     assert "down on NPU 1" in run.record["hosts"][1]["reason"]
