@@ -1,6 +1,7 @@
 # A run under Kubeflow Trainer 2. The runtime is applied once; each run is a TrainJob.
 # docs/schedulers.md says what to change.
-#   kubectl logs -f --tail=-1 -l job-name=muster-train-node-0,batch.kubernetes.io/job-completion-index=0
+#   kubectl logs -f --tail=-1 \
+#     -l job-name=muster-train-node-0,batch.kubernetes.io/job-completion-index=0
 apiVersion: trainer.kubeflow.org/v1alpha1
 kind: TrainingRuntime
 metadata:
@@ -64,7 +65,8 @@ spec:
                         - {name: shm, mountPath: /dev/shm}
                   volumes:
                     - name: key
-                      secret: {secretName: muster-key, defaultMode: 0400}  # a key that all can read is refused
+                      # A key that all can read is refused.
+                      secret: {secretName: muster-key, defaultMode: 0400}
                     - name: shm
                       emptyDir: {medium: Memory, sizeLimit: 8Gi}
 ---

@@ -37,7 +37,8 @@ spec:
                 - {name: key, mountPath: /etc/muster, readOnly: true}
           volumes:
             - name: key
-              secret: {secretName: muster-key, defaultMode: 0400}  # a key that all can read is refused
+              # A key that all can read is refused.
+              secret: {secretName: muster-key, defaultMode: 0400}
     - name: worker
       replicas: 4
       template:
@@ -78,6 +79,7 @@ spec:
                 - {name: shm, mountPath: /dev/shm}
           volumes:
             - name: key
-              secret: {secretName: muster-key, defaultMode: 0400}  # a key that all can read is refused
+              # A key that all can read is refused.
+              secret: {secretName: muster-key, defaultMode: 0400}
             - name: shm
               emptyDir: {medium: Memory, sizeLimit: 8Gi}

@@ -58,6 +58,7 @@ spec:
                 - {name: shm, mountPath: /dev/shm}
           volumes:
             - name: key
-              secret: {secretName: muster-key, defaultMode: 0400}  # a key that all can read is refused
+              # A key that all can read is refused.
+              secret: {secretName: muster-key, defaultMode: 0400}
             - name: shm
               emptyDir: {medium: Memory, sizeLimit: 8Gi}

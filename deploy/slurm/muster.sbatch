@@ -22,4 +22,4 @@ export MUSTER_KEY
 #   --propagate             the login node's small locked-memory limit stays behind
 #   --kill-on-bad-exit, -W  node 0 gets to finish its report when the others have failed
 exec srun --export=ALL --mpi=none --cpu-bind=none --propagate=STACK --kill-on-bad-exit=0 -W 0 \
-    muster --rendezvous auto "$@"
+    muster "$@" --rendezvous auto

@@ -18,16 +18,17 @@ read -ra options <<<"${MUSTER_OPTIONS:-}"
 
 # Jobs that start together wait for one another's checks, which would otherwise share the GPUs.
 state=/run/muster-prolog
-mkdir -p $state && exec 9>$state/lock && flock -w 70 9 || exit 0
+mkdir -p $state && exec 9>$state/lock && flock -w 160 9 || exit 0
 
-# A hang must become a verdict before the deadline leaves it undecided.
+# A hang takes two timeouts to become a verdict, and the deadline must leave room for both.
 rm -f $state/bad
-muster check --local --backend nccl --skip-busy --deadline 60 --setup-timeout 40 \
+muster check --local --backend nccl --skip-busy --deadline 150 --setup-timeout 60 \
     --bad $state/bad "${options[@]}" >$state/log 2>&1 9>&-
 status=$?
-[ $status -eq 0 ] || logger -t muster-prolog "job $SLURM_JOB_ID: exit $status: $(tail -n 1 $state/log)"
+verdict=$(tail -n 1 $state/log)
+[ $status -eq 0 ] || logger -t muster-prolog "job $SLURM_JOB_ID: exit $status: $verdict"
 
 # Exit 1 also covers a node that could not be judged, which is no reason to drain it.
 [ $status -eq 1 ] && grep -q '^[^#]' $state/bad || exit 0
-scontrol update NodeName="$SLURMD_NODENAME" State=DRAIN Reason="$(tail -n 1 $state/log)"
+scontrol update NodeName="$SLURMD_NODENAME" State=DRAIN Reason="$verdict"
 exit 1
