@@ -188,7 +188,7 @@ static const struct part {
     {"system", "system", {"vendor", "product", "serial", "uuid", "bios", ""}},
     {"board", "board", {"vendor", "product", "serial", "", "", ""}},
     {"gpu", "gpus", {"", "name", "serial", "uuid", "vbios", "bus"}},
-    {"npu", "npus", {"", "name", "serial", "uuid", "firmware", "bus"}},
+    {"npu", "npus", {"", "name", "", "", "", ""}},
     {"nic", "rdma", {"name", "model", "serial", "guid", "firmware", "bus"}},
 };
 

@@ -22,7 +22,7 @@ def read_csv(path):
 
 
 def test_a_benchmarks_files_agree_with_its_record(lab):
-    run = lab.run("--backend cpu all_reduce,broadcast -b 1K -e 4K -f 4 -n 2 -w 1 -N 2 -r all",
+    run = lab.run("--backend cpu all_reduce,broadcast -b 1K -e 4K -f 4 -n 2 -w 1 -N 2 -r -1",
                   FILES)
     rows = [row for sweep in run.record["sweeps"] for row in sweep["rows"]]
     lines = read_csv(lab.folder / "out.csv")
@@ -73,7 +73,7 @@ def test_a_checks_files_name_the_bad_host(lab, gpus):
 
 def test_muster_hosts_gives_an_inventory(lab, gpus):
     tree = sysroot.hgx(lab.folder / "a", gpus=1)
-    survey(lab, FILES, env=host_env(gpus, tree, 1))
+    lab.run(["report", survey(lab, env=host_env(gpus, tree, 1)).record_path], FILES)
     parts = [(line["part"], line["serial"], line["firmware"])
              for line in read_csv(lab.folder / "out.csv")]
     assert [part[0] for part in parts] == ["system", "gpu", "nic", "nic", "nic"]

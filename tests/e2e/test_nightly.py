@@ -47,7 +47,7 @@ def service(lab, gpus):
 
 @pytest.mark.alone
 def test_the_first_good_night_is_the_baseline_and_stays_so(lab, service):
-    service.night(1, options="--expect-gpus 2")
+    service.night(1, options="--peak 100")
     assert service.night(0, STANDIN_NVML="busy=0").values("hosts", health="skipped") == [3]
     assert not service.baseline.exists()
 

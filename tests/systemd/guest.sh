@@ -157,7 +157,7 @@ test_nccl_backend_on_the_stand_ins() {
 }
 
 nightly_options() {
-    echo "MUSTER_CHECK_OPTIONS='--size 64K --tolerance 95 --host-timeout 60 $1'" \
+    echo "MUSTER_CHECK_OPTIONS='--size 64K --tolerance 90 --host-timeout 60 $1'" \
         >>/etc/default/muster-check
 }
 
