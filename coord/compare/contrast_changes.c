@@ -118,8 +118,9 @@ static bool contrast_changes_took_part(const struct record *record, int host)
            record->hosts[host].health != HEALTH_SKIPPED;
 }
 
-/* "16, with gpu07", naming those that only this side has. NULL if it does not list its hosts. */
-static char *contrast_changes_roll(const struct record *record, const bool *is_in_both)
+/* "16 (gone: gpu07)", naming those that only this side has. NULL if it does not list its hosts. */
+static char *contrast_changes_roll(const struct record *record, const bool *is_in_both,
+                                   const char *label)
 {
     struct host_list only = {0};
     size_t count = 0;
@@ -131,7 +132,9 @@ static char *contrast_changes_roll(const struct record *record, const bool *is_i
             *APPEND(only.indices, only.count) = host;
     }
     char *names = record_name_hosts(record, &only, MOST_NAMES);
-    char *text = count ? xasprintf("%zu%s%s", count, only.count ? ", with " : "", names) : NULL;
+    char *text = only.count ? xasprintf("%zu (%s: %s)", count, label, names)
+                 : count    ? xasprintf("%zu", count)
+                            : NULL;
     free(names);
     free(only.indices);
     return text;
@@ -147,8 +150,8 @@ static void contrast_changes_membership(struct changes *changes)
         if (contrast_changes_took_part(new, host) && contrast_changes_took_part(old, own))
             old_in_both[own] = new_in_both[host] = true;
     }
-    char *before = contrast_changes_roll(old, old_in_both);
-    char *after = contrast_changes_roll(new, new_in_both);
+    char *before = contrast_changes_roll(old, old_in_both, "gone");
+    char *after = contrast_changes_roll(new, new_in_both, "new");
     contrast_changes_add(changes, UNKNOWN, "hosts", before, after);
     free(before);
     free(after);

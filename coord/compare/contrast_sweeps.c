@@ -10,9 +10,15 @@
 /* Small sizes that are typically this much slower are worth a word, though they fail nothing. */
 #define NOTED_DROP 0.1
 
+/* What became of one of the pool's series. Several runs may share its sizes out between them. */
+struct use {
+    bool is_used, is_reached;
+    char *shortfall;
+};
+
 struct sides {
     struct series_set old, pool, new;
-    bool *is_used; /* of the pool */
+    struct use *uses;
 };
 
 static struct series_terms contrast_sweeps_terms(const struct record *old, const struct record *new)
@@ -46,18 +52,17 @@ static const struct series *contrast_sweeps_nearest(const struct series_set *poo
 
 /* Logs with as many runs come from one script, whose runs may differ on purpose: each is held to
  * its own. Otherwise a run is held to the median of the baseline's. */
-static const struct series *contrast_sweeps_partner(struct sides *sides, size_t index)
+static const struct series *contrast_sweeps_partner(const struct sides *sides, size_t index,
+                                                    const struct series *pooled)
 {
-    struct series_key key = sides->new.all[index].key, next = key;
-    const struct series *pooled = contrast_sweeps_nearest(&sides->pool, key);
-    if (!pooled)
-        return NULL;
-    sides->is_used[pooled - sides->pool.all] = true;
+    const struct series *new = &sides->new.all[index];
+    struct series_key key = new->key, next = key;
     next.ranks++;
     size_t old_first = series_find(&sides->old, key), new_first = series_find(&sides->new, key);
-    bool is_alike =
-        series_find(&sides->old, next) - old_first == series_find(&sides->new, next) - new_first;
-    return is_alike ? &sides->old.all[old_first + index - new_first] : pooled;
+    if (series_find(&sides->old, next) - old_first != series_find(&sides->new, next) - new_first)
+        return pooled;
+    const struct series *own = &sides->old.all[old_first + index - new_first];
+    return own->points->size == new->points->size ? own : pooled;
 }
 
 static char *contrast_sweeps_describe(const struct series *series)
@@ -108,9 +113,11 @@ static void contrast_sweeps_note_small(struct contrast *contrast,
             speeds[count++] = 1 + curve->sizes[i].places[curve->sizes[i].place].change;
     double drop = count ? 1 - reading_median(speeds, count) : 0;
     if (drop > MAX(NOTED_DROP, contrast->comparison->tolerance))
-        contrast_note(contrast, xasprintf("%s is typically %.0f%% slower at sizes under 1M, which "
-                                          "is too little to tell from noise",
-                                          name, drop * 100));
+        contrast_note(
+            contrast,
+            xasprintf(
+                "%s is typically %.0f%% slower at sizes under 1M, where only a collapse counts",
+                name, drop * 100));
     if ((size_t)count == curve->size_count)
         contrast_note(contrast, xasprintf("%s has no size from 1M up to compare, so only a "
                                           "collapse would fail it",
@@ -118,51 +125,68 @@ static void contrast_sweeps_note_small(struct contrast *contrast,
     free(speeds);
 }
 
-/* A run that was asked to end earlier than the baseline need only reach its plateau. */
+/* A run that was asked to end earlier than the baseline need only reach its plateau. One that had
+ * too little memory to go on was not asked. */
 static void contrast_sweeps_judge_reach(struct contrast *contrast,
                                         const struct comparison_curve *curve,
-                                        const struct series *old, const char *name)
+                                        const struct series *old, const char *name, struct use *use)
 {
     const struct sweep *sweep = &contrast->new->sweeps[curve->sweep];
     const struct job *job = contrast->new->job;
     uint64_t reached = curve->sizes[curve->size_count - 1].old_size;
     uint64_t top = old->points[old->count - 1].size;
+    use->is_reached |= reached == top;
     if (reached == top)
         return;
     uint64_t asked =
         job->input_count && contrast->new->sweep_count > 1 ? sweep->max_bytes : job->max_bytes;
-    bool was_cut = !sweep->complete || (sweep->max_bytes < top && asked >= top);
+    bool was_cut = !sweep->complete || asked >= top;
     char *text = xasprintf("%s is compared only up to %s, and the baseline goes on to %s", name,
                            curve_label(reached).text, curve_label(top).text);
     if (was_cut || !drop_is_covered(old, reached))
-        contrast_keep(&contrast->shortfall, xstrdup(text));
+        contrast_keep(&use->shortfall, xstrdup(text));
+    else
+        use->is_reached = true;
     contrast_note(contrast, text);
+}
+
+static void contrast_sweeps_miss(struct contrast *contrast, const char *why,
+                                 const struct series *old, const struct series *new)
+{
+    char *ours = contrast_sweeps_describe(new), *theirs = contrast_sweeps_describe(old);
+    contrast_keep(&contrast->mismatch,
+                  xasprintf("%s: the baseline has %s, and the new run %s", why, theirs, ours));
+    contrast_note(contrast, xasprintf("the baseline has nothing to set against %s", ours));
+    free(ours);
+    free(theirs);
 }
 
 static void contrast_sweeps_add(struct contrast *contrast, struct sides *sides, size_t index)
 {
-    const struct series *new = &sides->new.all[index], *old = contrast_sweeps_partner(sides, index);
+    const struct series *new = &sides->new.all[index];
+    const struct series *pooled = contrast_sweeps_nearest(&sides->pool, new->key);
+    if (!pooled) {
+        size_t at =
+            series_find(&sides->pool, (struct series_key){new->key.collective, -1, -1, -1, -1});
+        contrast_sweeps_miss(contrast, "not the same work",
+                             &sides->pool.all[MIN(at, sides->pool.count - 1)], new);
+        return;
+    }
+    const struct series *old = contrast_sweeps_partner(sides, index, pooled);
+    struct use *use = &sides->uses[pooled - sides->pool.all];
     struct comparison_curve curve = {.sweep = new->sweep,
                                      .collective = new->key.collective,
                                      .type = new->key.type,
                                      .op = new->key.op,
                                      .root = new->key.root,
-                                     .old_ranks = old ? old->key.ranks : UNKNOWN,
+                                     .old_ranks = old->key.ranks,
                                      .new_ranks = new->key.ranks};
-    if (old)
-        drop_judge(&curve, old, new, contrast->comparison->tolerance);
+    use->is_used = true;
+    drop_judge(&curve, old, new, contrast->comparison->tolerance);
     if (!curve.size_count) {
-        char *ours = contrast_sweeps_describe(new);
-        char *theirs = contrast_sweeps_describe(old ?: sides->pool.all);
-        char *text = xasprintf("%s: the baseline has %s%s, and the new run %s",
-                               old ? "no size in common" : "not the same work", theirs,
-                               !old && sides->pool.count > 1 ? " among others" : "", ours);
-        if (old)
-            contrast_keep(&contrast->shortfall, xstrdup(text));
-        contrast_keep(&contrast->mismatch, text);
-        contrast_note(contrast, xasprintf("the baseline has nothing to set against %s", ours));
-        free(ours);
-        free(theirs);
+        contrast_sweeps_miss(contrast, "no size in common", old, new);
+        contrast_keep(&use->shortfall, xasprintf("%s has no size in common with the baseline",
+                                                 collectives[curve.collective].name));
         return;
     }
     *APPEND(contrast->comparison->curves, contrast->comparison->curve_count) = curve;
@@ -175,7 +199,7 @@ static void contrast_sweeps_add(struct contrast *contrast, struct sides *sides, 
                                           "and busbw can change with that alone",
                                           curve.old_ranks, curve.new_ranks));
     contrast_sweeps_regress(contrast, &curve, name);
-    contrast_sweeps_judge_reach(contrast, &curve, old, name);
+    contrast_sweeps_judge_reach(contrast, &curve, old, name, use);
     contrast_sweeps_note_small(contrast, &curve, name);
     free(name);
     free(work);
@@ -188,7 +212,7 @@ void contrast_sweeps(struct contrast *contrast)
     series_trace(contrast->old, terms, &sides.old);
     series_trace(contrast->new, terms, &sides.new);
     series_pool(&sides.old, &sides.pool);
-    sides.is_used = xcalloc(sides.pool.count + 1, sizeof(*sides.is_used));
+    sides.uses = xcalloc(sides.pool.count + 1, sizeof(*sides.uses));
     if (terms.ignores_type)
         contrast_note(contrast, xstrdup("a table gives no type or op: they are taken to be alike"));
     if (terms.uses_mean_time)
@@ -201,13 +225,16 @@ void contrast_sweeps(struct contrast *contrast)
     for (size_t i = 0; i < sides.new.count &&sides.pool.count; i++)
         contrast_sweeps_add(contrast, &sides, i);
     for (size_t i = 0; i < sides.pool.count && sides.new.count; i++) {
-        if (sides.is_used[i])
+        if (sides.uses[i].shortfall && !sides.uses[i].is_reached)
+            contrast_keep(&contrast->shortfall, xstrdup(sides.uses[i].shortfall));
+        free(sides.uses[i].shortfall);
+        if (sides.uses[i].is_used)
             continue;
         char *theirs = contrast_sweeps_describe(&sides.pool.all[i]);
         contrast_note(contrast, xasprintf("not compared: the baseline's %s", theirs));
         free(theirs);
     }
-    free(sides.is_used);
+    free(sides.uses);
     series_free(&sides.old);
     series_free(&sides.pool);
     series_free(&sides.new);
