@@ -171,10 +171,10 @@ void unpack_job(struct job *job, const struct member *root)
     /* Records from before "inputs" and "kind" show them in other ways. */
     if (!job->input_count && words > 1 && strcmp(job->command[1], "explain") == 0)
         job->inputs[job->input_count++] = xstrdup("-");
-    bool has_work = job->collective_count || job->input_count ||
-                    json_array_size(json_object_get(root->json, "sweeps"));
+    bool is_census =
+        member_array(&object, "collectives").json && !job->collective_count && !job->input_count;
     enum job_play shown = member_array(root, "rounds").json ? PLAY_CHECK
-                          : has_work                        ? PLAY_BENCHMARK
-                                                            : PLAY_CENSUS;
+                          : is_census                       ? PLAY_CENSUS
+                                                            : PLAY_BENCHMARK;
     job->play = member_choice(&object, "kind", job_json_kinds, PLAY_CHECK + 1, shown);
 }

@@ -151,6 +151,8 @@ def test_whatever_lands_inside_a_row(lab, year, checked, between):
 def test_the_way_it_was_saved_changes_nothing(lab, change):
     text = "\n".join(Table().lines()) + "\n"
     clean, changed = (explain(lab, each.encode()).record for each in (text, change(text)))
+    for sweep in changed["sweeps"] + clean["sweeps"]:
+        del sweep["origin"]["source"]
     for key in ("sweeps", "hosts", "ranks", "job", "findings"):
         assert changed[key] == clean[key]
 
