@@ -294,7 +294,9 @@ static char *name_vacant(const struct lobby *lobby, bool were_taken)
     for (int rank = 1; rank < lobby->job->rendezvous.nodes; rank++)
         if (!lobby->seats[rank].holder && lobby->seats[rank].was_taken == were_taken)
             *APPEND(ranks, count) = rank;
-    char *list = blame_name_ranks(ranks, count), *names = count ? xasprintf("node %s", list) : NULL;
+    if (!count)
+        return NULL;
+    char *list = blame_name_ranks(ranks, count), *names = xasprintf("node %s", list);
     free(list);
     free(ranks);
     return names;

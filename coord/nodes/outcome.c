@@ -22,6 +22,21 @@ static void print_errors(FILE *out, const struct record *record)
     }
 }
 
+/* muster check: the first hosts that are bad, or failing those the first that are undecided. */
+static void print_health(FILE *out, const struct record *record)
+{
+    static const enum health kinds[] = {HEALTH_BAD, HEALTH_UNKNOWN};
+    int shown = 0;
+    for (size_t kind = 0; kind < ARRAY_LEN(kinds) && !shown; kind++) {
+        for (size_t i = 0; i < record->job->host_count && shown < MOST_FINDINGS; i++) {
+            const struct record_host *host = &record->hosts[i];
+            if (host->health == kinds[kind] && host->reason)
+                fprintf(out, "%s%s is %s: %.300s", shown++ ? "; " : "", host->name,
+                        health_names[host->health], host->reason);
+        }
+    }
+}
+
 static void print_reason(FILE *out, const struct record *record, int code)
 {
     const char *error = record->error.message;
@@ -33,6 +48,8 @@ static void print_reason(FILE *out, const struct record *record, int code)
     else if (code == EXIT_ERROR)
         fputs("node 0 could not write its output", out);
     else if (code)
+        print_health(out, record);
+    if (code && !ftell(out))
         print_errors(out, record);
 }
 

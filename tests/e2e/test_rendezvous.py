@@ -242,9 +242,9 @@ def test_a_check_goes_on_without_a_node_that_never_came(job, gpus):
     three = job(3, "check --size 1M --peak 0.0001 --wait 2")
     env = dict(gpus, STANDIN_DEVICES="1")
     other = await_text(three.start(1, "--wait 100", env=env), "waiting")
-    first = three.start(0, env=env).wait()
-    assert first.code in (1, 3)
-    expect_all([other], first.code, "node rank 2 never came")
+    first = three.start(0, env=env)
+    expect_all([other], 1, "node2 is bad: node rank 2 never came")
+    assert [host["health"] for host in first.expect(1).record["hosts"]] == ["good", "good", "bad"]
 
 
 def test_a_node_whose_agent_dies_is_named_and_still_hears_the_end(job):
