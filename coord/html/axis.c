@@ -8,6 +8,8 @@
 #define MOST 1e19
 /* The room at each end of an axis whose data reach both, as a share of the whole. */
 #define MARGIN 0.04
+/* Under so many, 2 and 5 get ticks too. */
+#define FINE_DECADES 2.8
 
 static double axis_bound(double value)
 {
@@ -113,11 +115,14 @@ struct axis axis_microseconds(double least, double most)
                         .low = axis_round_down(axis_bound(least) / 1.1),
                         .high = axis_round_up(axis_bound(fmax(least, most)) * 1.1)};
     double decades = log10(axis.high / axis.low);
+    /* Where only powers of ten are labelled, the lowest figures need one below them. */
+    if (decades >= FINE_DECADES)
+        axis.low = pow(10, floor(log10(axis.low)));
     int stride = (int)ceil(decades / 8);
     for (int power = (int)floor(log10(axis.low)); power <= log10(axis.high) + 1e-9;
          power += stride) {
         static const double digits[] = {1, 2, 5};
-        for (size_t i = 0; i < (decades < 2.8 ? ARRAY_LEN(digits) : 1); i++) {
+        for (size_t i = 0; i < (decades < FINE_DECADES ? ARRAY_LEN(digits) : 1); i++) {
             double value = digits[i] * pow(10, power);
             if (value > axis.low * 0.99 && value < axis.high * 1.01)
                 axis_tick_time(&axis, value);

@@ -66,7 +66,7 @@ static void changes_print_stages(FILE *out, const struct record *record)
             continue;
         fputs("<tr>", out);
         markup_element(out, "td", "%s, %s", stage->stage, collectives[stage->collective].name);
-        markup_element(out, "td class=any", "%s",
+        markup_element(out, "td class=hosts", "%s",
                        stage->host == UNKNOWN ? "all" : record->hosts[stage->host].name);
         fprintf(out, "<td class=n>%s", markup_size((double)stage->size).text);
         changes_print_figures(out, &stage->figures, stage->counts, stage->regressed);

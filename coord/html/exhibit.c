@@ -91,6 +91,19 @@ struct markup_word exhibit_variant(const struct sweep *sweep, const struct point
     return word;
 }
 
+void exhibit_name_curve(FILE *out, const struct exhibit *exhibit, const struct sweep *sweep,
+                        const struct point *point)
+{
+    struct markup_word variant = exhibit_variant(sweep, point);
+    exhibit_describe(out, exhibit, sweep);
+    if (*variant.text)
+        fprintf(out, ", %s", variant.text);
+    if (sweep->reading.source && exhibit->record->sweep_count > 1)
+        markup_text(out, " (%s)", sweep->reading.source);
+    if (sweep->wrong > 0 || sweep->failed_checks > 0)
+        fputs(" <b class=bad>void: wrong values</b>", out);
+}
+
 void exhibit_hosts(FILE *out, const struct exhibit *exhibit, const struct host_list *hosts)
 {
     char *names = host_names_fold(exhibit->record, hosts);
@@ -105,20 +118,20 @@ json_t *exhibit_criteria(const struct exhibit *exhibit)
     double peak = record->verdict.peak ?: job->peak.kind == PEAK_AUTO ? 0 : job->peak.busbw;
     json_t *list = json_array();
     if (job->play == PLAY_CHECK && job->host_count > 1)
-        json_array_append_new(list, json_sprintf("No host more than %g%% slower than those like it",
+        json_array_append_new(list, json_sprintf("no host more than %g%% slower than those like it",
                                                  job->check.tolerance * 100));
     if (peak > 0)
-        json_array_append_new(list, json_sprintf("At least 80%% of a peak busbw of %g GB/s", peak));
+        json_array_append_new(list, json_sprintf("at least 80%% of a peak busbw of %g GB/s", peak));
     else if (job->peak.kind != PEAK_NONE || record->verdict.grade != GRADE_NONE)
-        json_array_append_new(list, json_string("At least 80% of the hardware's peak busbw"));
+        json_array_append_new(list, json_string("at least 80% of the hardware's peak busbw"));
     if (job->min_busbw > 0)
         json_array_append_new(
-            list, json_sprintf("A busbw of at least %g GB/s at large sizes", job->min_busbw));
+            list, json_sprintf("a busbw of at least %g GB/s at large sizes", job->min_busbw));
     if (job->min_avg_busbw > 0)
         json_array_append_new(
-            list, json_sprintf("An average busbw of at least 90%% of %g GB/s", job->min_avg_busbw));
+            list, json_sprintf("an average busbw of at least 90%% of %g GB/s", job->min_avg_busbw));
     if (record->comparison)
-        json_array_append_new(list, json_sprintf("No more than %g%% slower than the baseline",
+        json_array_append_new(list, json_sprintf("no more than %g%% slower than the baseline",
                                                  record->comparison->tolerance * 100));
     return list;
 }

@@ -25,8 +25,11 @@ void exhibit_heading(FILE *out, const struct exhibit *exhibit, const char *title
 void exhibit_describe(FILE *out, const struct exhibit *exhibit, const struct sweep *sweep);
 /* "float sum, root 0", or "" where a saved table did not say. */
 struct markup_word exhibit_variant(const struct sweep *sweep, const struct point *point);
+/* Both of those, and a warning if wrong values make its figures void. */
+void exhibit_name_curve(FILE *out, const struct exhibit *exhibit, const struct sweep *sweep,
+                        const struct point *point);
 /* The names, folded. */
 void exhibit_hosts(FILE *out, const struct exhibit *exhibit, const struct host_list *hosts);
 
-/* What the run was held to, as an array of sentences. */
+/* What the run was held to, as an array of phrases. */
 NEVER_NULL json_t *exhibit_criteria(const struct exhibit *exhibit);

@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "coord/check/reading.h"
 #include "coord/html/plot.h"
 
 /* In pixels. */
 enum { LEFT = 38, TOP = 20, MOST_SIDE = 448, MOST_CELL = 64, LEADER = 20, LINE = 11 };
-enum { LEAST_CELL = 3, LEAST_BORDERED = 10, LEAST_WRITTEN = 44 };
+enum { LEAST_CELL = 3, LEAST_BORDERED = 10 };
 enum { NAME_LETTERS = 25 };
 
 /* Slower is darker, so that a page without colour says the same. */
@@ -20,76 +19,28 @@ static const struct {
               {0.5, "#b9491a"}, {0, "#852310"},   {NAN, "#000000"}};
 enum { SHADE_FAULT = ARRAY_LEN(shades) - 1, FIRST_DARK_SHADE = 3 };
 
-struct cell {
-    int row, column, shade;
-    size_t order;
-    const struct round_group *group;
-};
-
 struct heatmap {
     FILE *out;
     const struct record *record;
-    struct cell *cells; /* each pair twice, in reading order */
+    const struct pairing_cell *cells;
     size_t count;
     int hosts;
     double pitch, side, reference;
 };
 
-static bool heatmap_is_pair_stage(const char *stage)
+static int heatmap_shade(const struct heatmap *map, const struct pairing_cell *cell)
 {
-    return !strcmp(stage, "pairs") || !strcmp(stage, "suspects") || !strcmp(stage, "all_pairs");
-}
-
-static int heatmap_compare(const void *left, const void *right)
-{
-    const struct cell *a = left, *b = right;
-    return a->row - b->row ?: a->column - b->column ?: (a->order > b->order) - (a->order < b->order);
-}
-
-static void heatmap_collect(struct heatmap *map)
-{
-    const struct record *record = map->record;
-    size_t count = 0;
-    for (size_t i = 0; i < record->round_count; i++) {
-        const struct round *round = &record->rounds[i];
-        for (size_t j = 0; j < round->group_count && heatmap_is_pair_stage(round->stage); j++) {
-            const struct round_group *group = &round->groups[j];
-            for (int end = 0; end < 2 && group->hosts.count == 2; end++)
-                *APPEND(map->cells, count) = (struct cell){
-                    group->hosts.indices[end], group->hosts.indices[!end], .order = i, group};
-        }
-    }
-    if (count)
-        qsort(map->cells, count, sizeof(*map->cells), heatmap_compare);
-    for (const struct cell *cell = map->cells; count--; cell++)
-        if (!count || cell[1].row != cell->row || cell[1].column != cell->column)
-            map->cells[map->count++] = *cell;
-}
-
-/* The median would be a slow pair's where many are slow, and the fastest may be a fluke. */
-static void heatmap_shade(struct heatmap *map)
-{
-    double *figures = xcalloc(map->count, sizeof(*figures));
-    int count = 0;
-    for (size_t i = 0; i < map->count; i++)
-        if (!map->cells[i].group->fault)
-            figures[count++] = map->cells[i].group->busbw;
-    map->reference = reading_ranked(figures, count, count / 10);
-    free(figures);
-    for (struct cell *cell = map->cells; cell < map->cells + map->count; cell++) {
-        while (cell->shade < SHADE_FAULT - 1 &&
-               !(cell->group->busbw >= shades[cell->shade].share * map->reference))
-            cell->shade++;
-        if (cell->group->fault)
-            cell->shade = SHADE_FAULT;
-    }
+    int shade = 0;
+    while (shade < SHADE_FAULT - 1 && !(cell->group->busbw >= shades[shade].share * map->reference))
+        shade++;
+    return cell->group->fault ? SHADE_FAULT : shade;
 }
 
 /* In units of cells. Neighbours of one shade are one rectangle, and a stroke makes up the size of
  * cells that would be too small to see. The worst are drawn last, so that nothing covers them. */
 static void heatmap_draw_cells(const struct heatmap *map)
 {
-    const struct cell *end = map->cells + map->count;
+    const struct pairing_cell *end = map->cells + map->count;
     bool is_sparse = (double)map->count < (double)map->hosts * map->hosts / 8;
     double lacking = fmax((is_sparse ? LEAST_CELL + 1 : LEAST_CELL) / map->pitch - 1, 0);
     fprintf(map->out, "<g class=cells transform='translate(%d %d) scale(%.6g)'>\n", LEFT, TOP,
@@ -97,12 +48,12 @@ static void heatmap_draw_cells(const struct heatmap *map)
     for (int shade = 0; shade <= SHADE_FAULT; shade++) {
         fprintf(map->out, "<path fill='%s' stroke='%s' stroke-width=%.3g d='", shades[shade].fill,
                 shades[shade].fill, shade || is_sparse ? lacking : 0);
-        for (const struct cell *first = map->cells, *next; first < end; first = next) {
+        for (const struct pairing_cell *first = map->cells, *next; first < end; first = next) {
             next = first + 1;
             while (next < end && next->row == first->row && next->column == next[-1].column + 1 &&
-                   next->shade == first->shade)
+                   heatmap_shade(map, next) == heatmap_shade(map, first))
                 next++;
-            if (first->shade == shade)
+            if (heatmap_shade(map, first) == shade)
                 fprintf(map->out, "M%d %dh%tdv1h-%tdz", first->column, first->row, next - first,
                         next - first);
         }
@@ -125,13 +76,18 @@ static void heatmap_draw_details(const struct heatmap *map)
     fprintf(out, "<path class=grid d='M%d %dl%.1f %.1f'/>", LEFT, TOP, map->side, map->side);
     fprintf(out, "<rect class=rule x=%d y=%d width=%.1f height=%.1f />\n", LEFT, TOP, map->side,
             map->side);
-    for (const struct cell *cell = map->cells; cell < map->cells + map->count; cell++) {
+    for (const struct pairing_cell *cell = map->cells; cell < map->cells + map->count; cell++) {
         double x = LEFT + heatmap_middle(map, cell->column);
         double y = TOP + heatmap_middle(map, cell->row);
-        if (map->pitch >= LEAST_WRITTEN) {
+        if (map->hosts <= HEATMAP_MOST_WRITTEN) {
             fprintf(out, "<text class='value%s' x=%.1f y=%.1f dy=3.3>",
-                    cell->shade >= FIRST_DARK_SHADE ? " light" : "", x, y);
-            markup_text(out, "%.7s", cell->group->fault ?: markup_figure(cell->group->busbw).text);
+                    heatmap_shade(map, cell) >= FIRST_DARK_SHADE ? " light" : "", x, y);
+            if (cell->group->fault)
+                markup_text(out, "%.7s", cell->group->fault);
+            else if (cell->group->busbw < 0.01)
+                fprintf(out, "%.2g", cell->group->busbw);
+            else
+                fputs(markup_figure(cell->group->busbw).text, out);
             fputs("</text>", out);
         } else if (cell->group->fault && map->pitch >= LEAST_BORDERED) {
             fprintf(out, "<path class=cross d='M%.1f %.1fm-3 -3l6 6m0 -6l-6 6'/>", x, y);
@@ -216,19 +172,27 @@ static void heatmap_print_legend(const struct heatmap *map)
         if (shade == SHADE_FAULT)
             fputs("Failed", out);
         else if (shades[shade].share > 0)
-            fprintf(out, "From %s%s", markup_figure(shades[shade].share * map->reference).text,
-                    shade ? "" : " GB/s");
+            fprintf(out, "From %s", markup_figure(shades[shade].share * map->reference).text);
         else
             fputs("Slower", out);
     }
     fputs("<li><svg class=swatch viewBox='0 0 1 1'></svg>Not measured</ul>", out);
 }
 
-static void heatmap_print_matrix(const struct heatmap *map)
+void heatmap_print(FILE *out, const struct record *record, const struct pairing *pairing)
 {
-    FILE *out = map->out;
+    int hosts = (int)record->job->host_count;
+    double pitch = fmin((double)MOST_SIDE / hosts, MOST_CELL);
+    const struct heatmap *map = &(struct heatmap){.out = out,
+                                                  .record = record,
+                                                  .cells = pairing->cells,
+                                                  .count = pairing->count,
+                                                  .hosts = hosts,
+                                                  .pitch = pitch,
+                                                  .side = pitch * hosts,
+                                                  .reference = pairing->reference};
     fprintf(out,
-            "<figure><h4>Pairs: busbw, by host number</h4><svg class='chart heatmap' "
+            "<figure><h4>busbw of each pair in GB/s, by host number</h4><svg class='chart heatmap' "
             "viewBox='0 0 %d %.0f' role=img aria-label='busbw of each pair of hosts'>\n",
             PLOT_FULL_WIDTH, TOP + map->side + LINE);
     heatmap_draw_cells(map);
@@ -246,55 +210,4 @@ static void heatmap_print_matrix(const struct heatmap *map)
     if (left_out)
         fprintf(out, " %zu more of those are named only in the table of hosts.", left_out);
     fputs("</figcaption></figure>\n", out);
-}
-
-/* Among many hosts a few pairs each are specks. A host's best pair shows what it can do. */
-static void heatmap_print_profile(const struct heatmap *map)
-{
-    struct plot_point *points = NULL;
-    size_t count = 0;
-    double most = 0;
-    for (const struct cell *cell = map->cells; cell < map->cells + map->count; cell++) {
-        if (cell == map->cells || cell->row != cell[-1].row)
-            APPEND(points, count)->x = cell->row + 1;
-        points[count - 1].y =
-            fmax(points[count - 1].y, cell->group->fault ? 0 : cell->group->busbw);
-        most = fmax(most, points[count - 1].y);
-    }
-    struct plot plot = {map->out,
-                        "profile",
-                        "host number",
-                        "Best pair of each host, GB/s",
-                        axis_counts(map->hosts),
-                        axis_amounts(most),
-                        PLOT_FULL_WIDTH,
-                        170};
-    fputs("<figure>", map->out);
-    plot_begin(&plot);
-    for (size_t i = 0; i < count; i++)
-        if (map->record->hosts[(int)points[i].x - 1].health != HEALTH_BAD)
-            plot_markers(&plot, 0, &points[i], 1);
-    for (size_t i = 0; i < count; i++)
-        if (map->record->hosts[(int)points[i].x - 1].health == HEALTH_BAD)
-            plot_alarm(&plot, points[i].x, points[i].y);
-    plot_end(&plot);
-    fputs("<ul class=legend>", map->out);
-    plot_key_alarm(map->out);
-    fputs("A bad host. One whose pairs all failed is at 0.</ul></figure>\n", map->out);
-    free(points);
-}
-
-void heatmap_print(FILE *out, const struct exhibit *exhibit)
-{
-    struct heatmap map = {out, exhibit->record, .hosts = (int)exhibit->record->job->host_count};
-    heatmap_collect(&map);
-    if (map.count) {
-        map.pitch = fmin((double)MOST_SIDE / map.hosts, MOST_CELL);
-        map.side = map.pitch * map.hosts;
-        heatmap_shade(&map);
-        heatmap_print_matrix(&map);
-        if (map.pitch < LEAST_WRITTEN)
-            heatmap_print_profile(&map);
-    }
-    free(map.cells);
 }

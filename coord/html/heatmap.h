@@ -2,6 +2,11 @@
  * square of the hosts. */
 #pragma once
 
-#include "coord/html/exhibit.h"
+#include <stdio.h>
 
-void heatmap_print(FILE *out, const struct exhibit *exhibit);
+#include "coord/html/pairing.h"
+
+/* Up to so many hosts, each cell has room for its figure. */
+enum { HEATMAP_MOST_WRITTEN = 10 };
+
+void heatmap_print(FILE *out, const struct record *record, const struct pairing *pairing);

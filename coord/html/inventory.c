@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "proto/message.h"
 
 /* What is known of the ranks, for finding a host's without a search. */
@@ -70,10 +71,16 @@ static void inventory_print_gpus(FILE *out, const struct record *record, const s
                             usage->has_ranks &&
                                 !json_object_get(usage->uuids, message_text(gpu, "uuid")));
     }
-    /* Without a survey, the ranks still know their devices. */
+    /* The ranks know their devices even without a survey, and only they know an NPU's UUID. */
+    const json_t *npus = json_object_get(record->hosts[host].facts, "npus");
+    for (size_t i = 0; i < json_array_size(npus) && !usage->counts[host]; i++) {
+        fprintf(out, "<tr><td>NPU %lld", (long long)message_int(json_array_get(npus, i), "id"));
+        inventory_cell(out, message_text(json_array_get(npus, i), "name"));
+        fputs("<td>&ndash;<td>&ndash;<td>&ndash;", out);
+    }
     for (size_t i = 0; i < usage->counts[host] && !json_array_size(gpus); i++) {
         const struct record_rank *rank = &record->ranks[usage->ranks[host][i]];
-        fprintf(out, "<tr><td>Device %d", rank->device);
+        fprintf(out, "<tr><td>%s %d", dialect_of(record->backend)->device, rank->device);
         inventory_cell(out, rank->name ?: "");
         inventory_cell(out, rank->uuid && *rank->uuid ? rank->uuid : rank->bus_id ?: "");
         fputs("<td>&ndash;<td>&ndash;", out);
@@ -115,7 +122,8 @@ void inventory_print(FILE *out, const struct exhibit *exhibit)
     }
     usage.has_ranks = json_object_size(usage.uuids) > 0;
     exhibit_heading(out, exhibit, "Appendix: hardware");
-    fputs("<p class=aside>As each host told it. A part or a number that could not be read is left "
+    fputs("<p class='aside lead'>As each host told it. A part or a number that could not be read "
+          "is left "
           "out, or has a dash.</p>",
           out);
     markup_table(out, "inventory", "Part|Model|UUID or GUID|Serial number|Firmware");

@@ -61,8 +61,8 @@ struct markup_word markup_figure(double figure)
 {
     struct markup_word word;
     if (figure >= 1e-7 && figure < 1e10)
-        snprintf(word.text, sizeof(word.text), "%.*f", MAX(3 - (int)floor(log10(figure)), 0),
-                 figure);
+        snprintf(word.text, sizeof(word.text), "%.*f",
+                 MAX(3 - (int)floor(log10(figure * 1.00005)), 0), figure);
     else
         snprintf(word.text, sizeof(word.text), "%.4g", figure);
     return word;

@@ -6,6 +6,7 @@
 #include "coord/html/changes.h"
 #include "coord/html/inventory.h"
 #include "coord/html/particulars.h"
+#include "coord/html/readings.h"
 #include "coord/html/remarks.h"
 #include "coord/html/speed.h"
 #include "coord/html/stages.h"
@@ -19,7 +20,7 @@ typedef void page_part(FILE *out, const struct exhibit *exhibit);
 
 static page_part *const body[] = {stages_print, timeline_print, changes_print, remarks_print,
                                   particulars_print};
-static page_part *const appendices[] = {speed_print_tables, inventory_print};
+static page_part *const appendices[] = {readings_print, inventory_print};
 
 /* The policy is a second guard: a browser that obeys it fetches and runs nothing. */
 static void page_print_head(FILE *out, const char *headline)
@@ -66,7 +67,7 @@ char *page_render(const struct record *const *records, const char *const *names,
     FILE *out = text_begin(&page);
     page_print_head(out, headline);
     summary_print(out, exhibits, count);
-    speed_print_charts(out, exhibits, count);
+    speed_print(out, exhibits, count);
     for (size_t i = 0; i < count; i++)
         for (size_t part = 0; part < ARRAY_LEN(body); part++)
             body[part](out, &exhibits[i]);

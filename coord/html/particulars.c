@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "coord/html/roll.h"
 #include "coord/judge/hardware.h"
+#include "coord/report/record_json.h"
 #include "coord/report/transport.h"
 #include "proto/message.h"
 #include "proto/text.h"
-#include "proto/version.h"
 
 /* So that a shell reads it back as one word, with the same bytes. */
 static void particulars_print_word(FILE *out, const char *word)
@@ -43,9 +44,8 @@ static void particulars_print_command(FILE *out, const struct exhibit *exhibit)
     }
     fprintf(out, "%s<pre class=command>", exhibit->is_log ? "<p>It was read by:</p>" : "");
     for (char **word = command; *word; word++) {
-        fputs(word == command ? "<span>" : " <span>", out);
+        fputs(word == command ? "" : " ", out);
         particulars_print_word(out, *word);
-        fputs("</span>", out);
     }
     fputs("</pre>\n", out);
 }
@@ -97,13 +97,14 @@ static void particulars_print_criteria(FILE *out, const struct exhibit *exhibit)
     json_array_foreach (criteria, i, line)
         markup_element(out, "div", "%s", json_string_value(line));
     if (!json_array_size(criteria))
-        fputs("<div><b>None for speed</b></div>", out);
+        fputs("<div><b>none for speed</b></div>", out);
     for (i = 0; i < record->sweep_count; i++)
         has_checks |= record->sweeps[i].wrong != UNKNOWN;
     if (has_checks)
-        fputs("<div>No wrong value among those checked</div>", out);
+        fputs("<div>no wrong value among those checked</div>", out);
     if (record->job->check.expect_gpus)
-        fprintf(out, "<div>%d GPUs on each host</div>", record->job->check.expect_gpus);
+        fprintf(out, "<div>%d %ss on each host</div>", record->job->check.expect_gpus,
+                dialect_of(record->backend)->device);
     if (record->verdict.basis) {
         fputs("\n<dt>Peak<dd>", out);
         markup_text(out, "%g GB/s, %s", record->verdict.peak, record->verdict.basis);
@@ -177,6 +178,11 @@ static char *particulars_cuda(const struct record_host *host)
     return xstrdup(hardware_cuda_version(message_int(host->facts, "cuda")).text);
 }
 
+static char *particulars_cann(const struct record_host *host)
+{
+    return xstrdup(message_text(json_object_get(host->facts, "cann"), "version"));
+}
+
 static char *particulars_bios(const struct record_host *host)
 {
     return xstrdup(message_text(json_object_get(host->facts, "system"), "bios"));
@@ -187,17 +193,14 @@ static void particulars_print_versions(FILE *out, const struct exhibit *exhibit)
     static const struct {
         const char *label;
         char *(*read)(const struct record_host *host);
-    } versions[] = {{"Agents", particulars_agent},
-                    {"Collective library", particulars_library},
-                    {"Driver", particulars_driver},
-                    {"Driver's CUDA", particulars_cuda},
-                    {"BIOS", particulars_bios}};
+    } versions[] = {{"Agents", particulars_agent},  {"Collective library", particulars_library},
+                    {"Driver", particulars_driver}, {"Driver's CUDA", particulars_cuda},
+                    {"CANN", particulars_cann},     {"BIOS", particulars_bios}};
     const struct record *record = exhibit->record;
     if (!exhibit->is_log) {
         fputs("\n<dt>Muster<dd>", out);
         markup_text(out, "%s",
-                    record->document ? message_text(record->document, "muster_version")
-                                     : MUSTER_VERSION);
+                    *record_json_version(record) ? record_json_version(record) : "not recorded");
     }
     for (size_t i = 0; i < ARRAY_LEN(versions); i++) {
         struct roll roll = {0};

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "coord/compare/comparison.h"
+#include "coord/dialect.h"
+#include "coord/judge/hardware.h"
 #include "coord/judge/health.h"
-#include "proto/message.h"
 #include "proto/text.h"
 
 static bool ruling_is_cpu(const struct record *record)
@@ -29,7 +30,7 @@ static bool ruling_has_finding(const struct record *record, const char *id)
     return false;
 }
 
-static bool ruling_has_wrong_values(const struct record *record)
+bool ruling_has_wrong_values(const struct record *record)
 {
     bool wrong = false;
     for (size_t i = 0; i < record->sweep_count; i++)
@@ -39,23 +40,29 @@ static bool ruling_has_wrong_values(const struct record *record)
     return wrong;
 }
 
+static bool ruling_is_stand_in(const char *model)
+{
+    return model && strcasestr(model, "stand-in");
+}
+
 /* Each of these gives a sentence, or NULL where it has nothing to say. */
 
 static json_t *ruling_doubt_devices(const struct exhibit *exhibit)
 {
     const struct record *record = exhibit->record;
-    static const char mark[] = "Stand-in";
+
     bool found = false;
     for (size_t i = 0; i < record->rank_count; i++)
-        found |= text_starts(record->ranks[i].name ?: "", mark);
+        found |= ruling_is_stand_in(record->ranks[i].name);
     for (size_t i = 0; i < record->sweep_count; i++)
-        found |= text_starts(record->sweeps[i].reading.gpu ?: "", mark);
+        found |= ruling_is_stand_in(record->sweeps[i].reading.gpu);
     for (size_t i = 0; i < record->job->host_count; i++) {
-        const json_t *gpus = json_object_get(record->hosts[i].facts, "gpus");
-        found |= text_starts(message_text(json_array_get(gpus, 0), "name"), mark);
+        struct hardware hardware;
+        hardware_read(&record->hosts[i], &hardware);
+        found |= ruling_is_stand_in(hardware.gpu_model);
     }
     return found ? json_string("The devices are stand-ins, which imitate hardware for tests. No "
-                               "figure here is a GPU's.")
+                               "figure here is real.")
                  : NULL;
 }
 
@@ -133,8 +140,8 @@ static json_t *ruling_doubt_gpus(const struct exhibit *exhibit)
         idle += host->ranks > 0 ? MAX(gpus - host->ranks, 0) : 0;
     }
     return idle && exhibit->has_figures && !ruling_is_cpu(record)
-               ? json_sprintf("%lld of the %lld GPUs in the tested hosts took no part.", idle,
-                              listed)
+               ? json_sprintf("%lld of the %lld %ss in the tested hosts took no part.", idle,
+                              listed, dialect_of(record->backend)->device)
                : NULL;
 }
 
@@ -196,14 +203,14 @@ static const struct {
     json_t *(*doubt)(const struct exhibit *exhibit);
     const char *headline;
 } reservations[] = {
-    {ruling_doubt_devices, "Simulated: no real GPU was tested"},
+    {ruling_doubt_devices, "Simulated: no real device was tested"},
     {ruling_doubt_figures, "Not tested: nothing was measured"},
     {ruling_doubt_backend, "CPU run: no GPU was tested"},
     {ruling_doubt_traffic, "Not a test of any link"},
     {ruling_doubt_criteria, "Measured, not judged"},
     {ruling_doubt_grade, "Measured, not fully judged"},
     {ruling_doubt_hosts, "Partial: some hosts were not tested"},
-    {ruling_doubt_gpus, "Partial: some GPUs were not tested"},
+    {ruling_doubt_gpus, "Partial: some devices were not tested"},
     {ruling_doubt_network, "Partial: the network was not tested"},
     {ruling_doubt_values, "Partial: values were not checked"},
     {ruling_doubt_source, "Passed, going by a saved log"},

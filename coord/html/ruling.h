@@ -15,3 +15,5 @@ struct ruling {
 };
 
 struct ruling ruling_make(const struct exhibit *exhibit);
+
+bool ruling_has_wrong_values(const struct record *record);

@@ -5,6 +5,7 @@
 
 #include "coord/compare/comparison.h"
 #include "coord/html/plot.h"
+#include "coord/judge/ceiling.h"
 #include "coord/judge/curve.h"
 #include "proto/text.h"
 
@@ -19,9 +20,12 @@ struct line {
     size_t count;
 };
 
+/* Sweeps that were held to the same figure share one. */
 struct level {
     int pen;
     double busbw;
+    const struct exhibit **owners;
+    size_t owner_count;
 };
 
 /* All that one collective's charts hold. */
@@ -69,10 +73,28 @@ static void speed_add_level(struct drawing *drawing, const struct exhibit *exhib
 {
     if (!(busbw > 0))
         return;
-    *APPEND(drawing->levels, drawing->level_count) = (struct level){pen, busbw};
-    plot_key(drawing->legend, pen);
-    exhibit_badge(drawing->legend, exhibit);
-    fprintf(drawing->legend, "%s, %g GB/s", pen == PEN_PEAK ? "Peak" : "Required", busbw);
+    size_t i = 0;
+    while (i < drawing->level_count &&
+           (drawing->levels[i].pen != pen || drawing->levels[i].busbw != busbw))
+        i++;
+    if (i == drawing->level_count)
+        *APPEND(drawing->levels, drawing->level_count) = (struct level){.pen = pen, .busbw = busbw};
+    struct level *level = &drawing->levels[i];
+    if (!level->owner_count || level->owners[level->owner_count - 1] != exhibit)
+        *APPEND(level->owners, level->owner_count) = exhibit;
+}
+
+/* A peak is fitted to its sweep, and the verdict keeps only the worst sweep's. */
+static double speed_find_peak(const struct record *record, size_t index, const struct curve *curve)
+{
+    struct ceiling ceiling = {0};
+    struct error ignored;
+    if (record->verdict.sweep == index && record->verdict.peak > 0)
+        return record->verdict.peak;
+    if (record->job->peak.kind == PEAK_NONE ||
+        ceiling_find(record, &record->sweeps[index], &curve_best(curve)->point, &ceiling, &ignored))
+        return 0;
+    return ceiling.busbw;
 }
 
 static bool speed_is_baseline_of(const struct comparison_curve *old, const struct point *point)
@@ -103,19 +125,6 @@ static void speed_add_baseline(struct drawing *drawing, const struct exhibit *ex
     }
 }
 
-static void speed_name(FILE *out, const struct exhibit *exhibit, const struct sweep *sweep,
-                       const struct curve *curve)
-{
-    struct markup_word variant = exhibit_variant(sweep, &curve->points->point);
-    exhibit_describe(out, exhibit, sweep);
-    if (*variant.text)
-        fprintf(out, ", %s", variant.text);
-    if (sweep->reading.source && exhibit->record->sweep_count > 1)
-        markup_text(out, " (%s)", sweep->reading.source);
-    if (sweep->wrong > 0 || sweep->failed_checks > 0)
-        fputs(" <b class=bad>void: wrong values</b>", out);
-}
-
 static void speed_add_sweep(struct drawing *drawing, const struct exhibit *exhibit, size_t index)
 {
     const struct record *record = exhibit->record;
@@ -131,11 +140,11 @@ static void speed_add_sweep(struct drawing *drawing, const struct exhibit *exhib
         drawing->has_log |= exhibit->is_log;
         plot_key(drawing->legend, drawing->series++);
         exhibit_badge(drawing->legend, exhibit);
-        speed_name(drawing->legend, exhibit, sweep, fastest);
+        if (exhibit->number && exhibit->name)
+            markup_text(drawing->legend, "%s: ", exhibit->name);
+        exhibit_name_curve(drawing->legend, exhibit, sweep, &fastest->points->point);
         speed_add_baseline(drawing, exhibit, index, &fastest->points->point);
-        /* A peak is fitted to its collective, and the record keeps only the graded sweep's. */
-        if (record->verdict.sweep == index)
-            speed_add_level(drawing, exhibit, PEN_PEAK, record->verdict.peak);
+        speed_add_level(drawing, exhibit, PEN_PEAK, speed_find_peak(record, index, fastest));
         speed_add_level(drawing, exhibit, PEN_FLOOR, record->job->min_busbw);
     }
     curve_free(&set);
@@ -196,6 +205,13 @@ static void speed_print_figure(FILE *out, const struct drawing *drawing, const c
     speed_draw(out, drawing, BUSBW);
     speed_draw(out, drawing, LATENCY);
     fprintf(out, "</div><ul class=legend>%s", legend);
+    for (size_t i = 0; i < drawing->level_count; i++) {
+        const struct level *level = &drawing->levels[i];
+        plot_key(out, level->pen);
+        for (size_t j = 0; j < level->owner_count; j++)
+            exhibit_badge(out, level->owners[j]);
+        fprintf(out, "%s, %g GB/s", level->pen == PEN_PEAK ? "Peak" : "Required", level->busbw);
+    }
     if (drawing->has_band) {
         plot_key_band(out, 0);
         fputs("Slowest to fastest rank", out);
@@ -228,58 +244,15 @@ static void speed_print_collective(FILE *out, const struct exhibit *exhibits, si
     for (size_t i = 0; i < drawing.line_count; i++)
         for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++)
             free(drawing.lines[i].points[quantity]);
+    for (size_t i = 0; i < drawing.level_count; i++)
+        free(drawing.levels[i].owners);
     free(drawing.lines);
     free(drawing.levels);
     free(legend);
 }
 
-void speed_print_charts(FILE *out, const struct exhibit *exhibits, size_t count)
+void speed_print(FILE *out, const struct exhibit *exhibits, size_t count)
 {
     for (enum collective collective = 0; collective < COLLECTIVE_COUNT; collective++)
         speed_print_collective(out, exhibits, count, collective);
-}
-
-static void speed_print_row(FILE *out, const struct sweep *sweep, const struct curve_point *point)
-{
-    const struct figures *figures = &point->row->places[point->place];
-    fprintf(out, "<tr><td class=n>%s<td class=n>%llu", markup_size((double)point->point.size).text,
-            (unsigned long long)point->point.size);
-    markup_figure_cell(out, figures->time_min);
-    markup_figure_cell(out, figures->time_max);
-    markup_figure_cell(out, point->busbw);
-    for (enum place place = 0; place < PLACE_COUNT; place++)
-        markup_figure_cell(out,
-                           sweep->reading.lacks_place[place] ? 0 : point->row->places[place].busbw);
-    fputc('\n', out);
-}
-
-void speed_print_tables(FILE *out, const struct exhibit *exhibit)
-{
-    const struct record *record = exhibit->record;
-    bool has_heading = false;
-    for (size_t i = 0; i < record->sweep_count; i++) {
-        const struct sweep *sweep = &record->sweeps[i];
-        struct curve_set set;
-        curve_trace(sweep, &set);
-        const struct curve *curve = curve_fastest(&set);
-        if (curve) {
-            if (!has_heading)
-                exhibit_heading(out, exhibit, "Appendix: figures");
-            has_heading = true;
-            fputs("<h3>", out);
-            speed_name(out, exhibit, sweep, curve);
-            fputs("</h3>", out);
-            markup_table(out, "figures",
-                         ">Size|>Bytes|>Fastest rank<br>&micro;s|>Slowest rank<br>&micro;s|"
-                         ">busbw as drawn<br>GB/s|>As printed, out<br>of place, GB/s|"
-                         ">As printed, in<br>place, GB/s");
-            for (size_t j = 0; j < MIN(curve->count, MARKUP_MOST_ROWS); j++)
-                speed_print_row(out, sweep, &curve->points[markup_row_index(j, curve->count)]);
-            markup_end_sizes(out, curve->count);
-            for (size_t j = 0; j < json_array_size(sweep->reading.notes); j++)
-                markup_element(out, "p class=aside", "Note: %s.",
-                               json_string_value(json_array_get(sweep->reading.notes, j)) ?: "");
-        }
-        curve_free(&set);
-    }
 }

@@ -4,6 +4,4 @@
 
 #include "coord/html/exhibit.h"
 
-void speed_print_charts(FILE *out, const struct exhibit *exhibits, size_t count);
-/* The figures behind the lines. */
-void speed_print_tables(FILE *out, const struct exhibit *exhibit);
+void speed_print(FILE *out, const struct exhibit *exhibits, size_t count);

@@ -1,11 +1,15 @@
 #include "coord/html/stages.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "coord/check/reading.h"
 #include "coord/html/heatmap.h"
+#include "coord/html/plot.h"
 #include "coord/html/roll.h"
+
+enum { MOST_ODD_PAIRS = 12 };
 
 static void stages_print_health(FILE *out, const struct exhibit *exhibit, enum health health)
 {
@@ -31,6 +35,85 @@ static void stages_print_health(FILE *out, const struct exhibit *exhibit, enum h
         fputc('\n', out);
     }
     roll_free(&roll);
+}
+
+static double stages_busbw(const struct pairing_cell *cell)
+{
+    return cell->group->fault ? 0 : cell->group->busbw;
+}
+
+/* Among many hosts a few pairs each are specks. A host's best pair shows what it can do. */
+static void stages_print_profile(FILE *out, const struct record *record,
+                                 const struct pairing *pairing)
+{
+    size_t hosts = record->job->host_count;
+    struct plot_point *points = xcalloc(hosts, sizeof(*points));
+    double most = 0;
+    for (size_t i = 0; i < pairing->count; i++) {
+        struct plot_point *point = &points[pairing->cells[i].row];
+        point->x = pairing->cells[i].row + 1;
+        point->y = fmax(point->y, stages_busbw(&pairing->cells[i]));
+        most = fmax(most, point->y);
+    }
+    struct plot plot = {.out = out,
+                        .kind = "profile",
+                        .x_title = "host number",
+                        .y_title = "Best pair of each host, GB/s",
+                        .x = axis_counts((double)hosts),
+                        .y = axis_amounts(most),
+                        .width = PLOT_FULL_WIDTH,
+                        .height = 170};
+    fputs("<figure>", out);
+    plot_begin(&plot);
+    for (size_t i = 0; i < hosts; i++)
+        if (points[i].x && record->hosts[i].health != HEALTH_BAD)
+            plot_markers(&plot, 0, &points[i], 1);
+    for (size_t i = 0; i < hosts; i++)
+        if (points[i].x && record->hosts[i].health == HEALTH_BAD)
+            plot_alarm(&plot, points[i].x, points[i].y);
+    plot_end(&plot);
+    fputs("<ul class=legend>", out);
+    plot_key_alarm(out);
+    fputs("A bad host. One whose pairs all failed is at 0.</ul></figure>\n", out);
+    free(points);
+}
+
+static int stages_compare_speed(const void *left, const void *right)
+{
+    const struct pairing_cell *a = left, *b = right;
+    return (stages_busbw(a) > stages_busbw(b)) - (stages_busbw(a) < stages_busbw(b)) ?: a->row - b->row ?: a->column - b->column;
+}
+
+/* A dark cell that no bad host explains has no name beside it in a large map. */
+static void stages_print_odd_pairs(FILE *out, const struct record *record,
+                                   const struct pairing *pairing)
+{
+    struct pairing_cell *odd = NULL;
+    size_t count = 0;
+    double least = pairing->reference * (1 - record->job->check.tolerance);
+    for (const struct pairing_cell *cell = pairing->cells; cell < pairing->cells + pairing->count;
+         cell++)
+        if (cell->row < cell->column && stages_busbw(cell) <= least &&
+            record->hosts[cell->row].health != HEALTH_BAD &&
+            record->hosts[cell->column].health != HEALTH_BAD)
+            *APPEND(odd, count) = *cell;
+    if (!count)
+        return;
+    qsort(odd, count, sizeof(*odd), stages_compare_speed);
+    fputs("<h3>Slow or failed pairs in which neither host is bad", out);
+    if (count > MOST_ODD_PAIRS)
+        fprintf(out, ": the worst %d of %zu", MOST_ODD_PAIRS, count);
+    fputs("</h3>", out);
+    markup_table(out, "even odd", "Host|With|>busbw, GB/s");
+    for (const struct pairing_cell *cell = odd; cell < odd + MIN(count, MOST_ODD_PAIRS); cell++) {
+        fputs("<tr>", out);
+        markup_element(out, "td class=hosts", "%s", record->hosts[cell->row].name);
+        markup_element(out, "td class=hosts", "%s", record->hosts[cell->column].name);
+        markup_element(out, "td class=n", "%s",
+                       cell->group->fault ?: markup_figure(cell->group->busbw).text);
+    }
+    fputs("</table>\n", out);
+    free(odd);
 }
 
 static void stages_print_one(FILE *out, const struct round *rounds, size_t count)
@@ -70,11 +153,19 @@ void stages_print(FILE *out, const struct exhibit *exhibit)
     if (record->job->play != PLAY_CHECK)
         return;
     exhibit_heading(out, exhibit, "Check of the hosts");
-    heatmap_print(out, exhibit);
+    struct pairing pairing = pairing_read(record);
+    bool are_many = pairing.count && record->job->host_count > HEATMAP_MOST_WRITTEN;
+    if (pairing.count)
+        heatmap_print(out, record, &pairing);
+    if (are_many)
+        stages_print_profile(out, record, &pairing);
     markup_table(out, "health", "Health|Hosts|Why");
     for (size_t i = 0; i < ARRAY_LEN(order); i++)
         stages_print_health(out, exhibit, order[i]);
     fputs("</table>\n", out);
+    if (are_many)
+        stages_print_odd_pairs(out, record, &pairing);
+    free(pairing.cells);
     if (!record->round_count)
         return;
     markup_table(out, "stages",

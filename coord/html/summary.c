@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "coord/compare/comparison.h"
-#include "coord/judge/curve.h"
-#include "coord/judge/verdict.h"
+#include "coord/html/tiles.h"
 #include "proto/text.h"
 
 enum { MOST_GROUNDS = 4, MOST_NAMES = 8 };
@@ -126,86 +124,9 @@ static void summary_print_grounds(FILE *out, const struct exhibit *exhibit, stru
     json_array_foreach (ruling->reservations, i, line)
         markup_element(out, "li", "%s", json_string_value(line));
     json_array_foreach (criteria, i, line)
-        markup_element(out, "li", "Criterion: %s.", json_string_value(line));
+        markup_element(out, "li", "Required: %s.", json_string_value(line));
     fputs("</ul>\n", out);
     json_decref(criteria);
-}
-
-static void summary_tile(FILE *out, const char *figure, const char *unit, char *meaning)
-{
-    fprintf(out, "<li><b>%s</b> %s", figure, unit);
-    markup_element(out, "span", "%s", meaning);
-    free(meaning);
-}
-
-static void summary_count_tile(FILE *out, long long count, const char *unit, char *meaning)
-{
-    struct markup_word figure;
-    snprintf(figure.text, sizeof(figure.text), "%lld", count);
-    summary_tile(out, figure.text, unit, meaning);
-}
-
-/* The figure that was graded, or else the one that would be: of several sweeps, the first's. */
-static void summary_print_speed(FILE *out, const struct record *record)
-{
-    const struct verdict *verdict = &record->verdict;
-    size_t index = verdict->busbw > 0 ? verdict->sweep : 0;
-    if (index >= record->sweep_count)
-        return;
-    struct curve_set set;
-    curve_trace(&record->sweeps[index], &set);
-    const struct curve *curve = curve_fastest(&set);
-    if (curve) {
-        const struct curve_point *best = curve_best(curve);
-        bool is_graded = verdict->busbw > 0;
-        summary_tile(out, markup_figure(is_graded ? verdict->busbw : best->busbw).text, "GB/s",
-                     xasprintf("%s busbw at %s%s",
-                               collectives[record->sweeps[index].collective].name,
-                               markup_size(is_graded ? verdict->size : best->point.size).text,
-                               record->sweep_count == 1 ? ""
-                               : is_graded              ? ", the worst sweep"
-                                                        : ", the first sweep"));
-    }
-    curve_free(&set);
-    if (verdict->peak > 0 && verdict->busbw > 0) {
-        struct markup_word percent;
-        snprintf(percent.text, sizeof(percent.text), "%.1f%%",
-                 verdict_shown_percent(verdict->percent));
-        summary_tile(out, percent.text, "",
-                     xasprintf("of the peak: %s", verdict_grade_name(verdict->grade)));
-    }
-}
-
-static void summary_print_tiles(FILE *out, const struct exhibit *exhibit)
-{
-    const struct record *record = exhibit->record;
-    const struct job *job = record->job;
-    struct markup_word of_all;
-    snprintf(of_all.text, sizeof(of_all.text), "of %zu", job->host_count);
-    fputs("<ul class=tiles>", out);
-    summary_print_speed(out, record);
-    if (!exhibit->is_log)
-        summary_count_tile(out, (long long)exhibit->tested.count, of_all.text,
-                           xstrdup(job->play == PLAY_CENSUS ? "hosts surveyed" : "hosts tested"));
-    for (int turn = HEALTH_GOOD; turn <= HEALTH_BAD + 1 && job->play == PLAY_CHECK; turn++) {
-        enum health health = turn > HEALTH_BAD ? HEALTH_UNKNOWN : turn;
-        long long count = 0;
-        for (size_t i = 0; i < job->host_count; i++)
-            count += record->hosts[i].health == health;
-        summary_count_tile(out, count, "", xstrdup(health_names[health]));
-    }
-    int64_t wrong = UNKNOWN;
-    for (size_t i = 0; i < record->sweep_count; i++)
-        if (record->sweeps[i].wrong != UNKNOWN)
-            wrong = MAX(wrong, 0) + MIN(record->sweeps[i].wrong, INT64_MAX - MAX(wrong, 0));
-    if (wrong != UNKNOWN)
-        summary_count_tile(out, wrong, wrong && exhibit->is_log ? "or more" : "",
-                           xasprintf("wrong value%s", text_plural(wrong)));
-    if (record->started && record->ended >= record->started && !exhibit->is_log &&
-        record->status != STATUS_PLANNED)
-        summary_tile(out, markup_duration(record->ended - record->started).text, "",
-                     xstrdup("duration"));
-    fputs("</ul>\n", out);
 }
 
 void summary_print(FILE *out, const struct exhibit *exhibits, size_t count)
@@ -217,13 +138,17 @@ void summary_print(FILE *out, const struct exhibit *exhibits, size_t count)
         fputs("</section>\n", out);
         free(headline);
     }
-    for (size_t i = 0; i < count; i++) {
-        struct ruling ruling = ruling_make(&exhibits[i]);
-        summary_open(out, count > 1 ? "each" : "main", ruling.tone, ruling.headline);
-        summary_print_subject(out, &exhibits[i]);
-        summary_print_grounds(out, &exhibits[i], &ruling);
-        summary_print_tiles(out, &exhibits[i]);
-        fputs("</section>\n", out);
-        json_decref(ruling.reservations);
+    for (enum ruling_tone tone = RULING_FAILED + 1; tone-- > 0;) {
+        for (const struct exhibit *exhibit = exhibits; exhibit < exhibits + count; exhibit++) {
+            struct ruling ruling = ruling_make(exhibit);
+            if (ruling.tone == tone) {
+                summary_open(out, count > 1 ? "each" : "main", tone, ruling.headline);
+                summary_print_subject(out, exhibit);
+                summary_print_grounds(out, exhibit, &ruling);
+                tiles_print(out, exhibit);
+                fputs("</section>\n", out);
+            }
+            json_decref(ruling.reservations);
+        }
     }
 }

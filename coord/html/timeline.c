@@ -33,7 +33,7 @@ static void timeline_print_dips(FILE *out, const struct soak_size *size)
 {
     if (!size->dip_count)
         return;
-    fprintf(out, "<p class=aside>%lld dip%s", (long long)size->dips_seen,
+    fprintf(out, "<p class='aside lead'>%lld dip%s", (long long)size->dips_seen,
             text_plural(size->dips_seen));
     if (size->dips_seen > (int64_t)size->dip_count)
         fprintf(out, ", of which these are the %zu deepest", size->dip_count);
