@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "coord/html/changes.h"
+#include "coord/html/endurance.h"
 #include "coord/html/inventory.h"
 #include "coord/html/particulars.h"
 #include "coord/html/readings.h"
@@ -12,13 +13,12 @@
 #include "coord/html/stages.h"
 #include "coord/html/style.h"
 #include "coord/html/summary.h"
-#include "coord/html/timeline.h"
 #include "proto/text.h"
 #include "proto/version.h"
 
 typedef void page_part(FILE *out, const struct exhibit *exhibit);
 
-static page_part *const body[] = {stages_print, timeline_print, changes_print, remarks_print,
+static page_part *const body[] = {stages_print, endurance_print, changes_print, remarks_print,
                                   particulars_print};
 static page_part *const appendices[] = {readings_print, inventory_print};
 

@@ -163,6 +163,9 @@ static char *particulars_agent(const struct record_host *host)
 
 static char *particulars_library(const struct record_host *host)
 {
+    /* HCCL has no version but CANN's, which a number does not hold exactly. */
+    if (json_object_get(host->facts, "cann"))
+        return xstrdup(host->library ?: "");
     int64_t version = host->library_version ?: message_int(host->log, "version");
     return xasprintf("%s%s%s", hardware_nccl_version(version).text,
                      version && host->library ? ", " : "", version ? host->library ?: "" : "");

@@ -3,4 +3,4 @@
 
 #include "coord/html/exhibit.h"
 
-void timeline_print(FILE *out, const struct exhibit *exhibit);
+void endurance_print(FILE *out, const struct exhibit *exhibit);

@@ -1,4 +1,4 @@
-#include "coord/html/timeline.h"
+#include "coord/html/endurance.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@ enum { MOST_CHARTS = 3, SPARK_WIDTH = 110, SPARK_HEIGHT = 16 };
 
 /* A time of day is in whole seconds, so a short soak is drawn by its cycles. So is one from a log
  * that printed no times, and one during which the clock was set back. */
-static bool timeline_has_clock(const struct soak_size *size)
+static bool endurance_has_clock(const struct soak_size *size)
 {
     const struct soak_span *spans = size->spans, *last = &spans[size->span_count - 1];
     bool is_usable = spans->began > 0 && last->ended - spans->began >= 2 * (time_t)size->span_count;
@@ -21,15 +21,15 @@ static bool timeline_has_clock(const struct soak_size *size)
     return is_usable;
 }
 
-static void timeline_name(FILE *out, const struct sweep *sweep, const struct soak_size *size,
-                          bool has_variants)
+static void endurance_name(FILE *out, const struct sweep *sweep, const struct soak_size *size,
+                           bool has_variants)
 {
     fputs(markup_size((double)size->point.size).text, out);
     if (has_variants)
         fprintf(out, " <small>%s</small>", exhibit_variant(sweep, &size->point).text);
 }
 
-static void timeline_print_dips(FILE *out, const struct soak_size *size)
+static void endurance_print_dips(FILE *out, const struct soak_size *size)
 {
     if (!size->dip_count)
         return;
@@ -49,9 +49,9 @@ static void timeline_print_dips(FILE *out, const struct soak_size *size)
     fputs("</ul>\n", out);
 }
 
-static void timeline_draw(FILE *out, const struct soak_size *size)
+static void endurance_draw(FILE *out, const struct soak_size *size)
 {
-    bool has_clock = timeline_has_clock(size);
+    bool has_clock = endurance_has_clock(size);
     struct plot_point *points = xcalloc(size->span_count, sizeof(*points));
     double most = 0, cycles = 0;
     for (size_t i = 0; i < size->span_count; i++) {
@@ -83,12 +83,13 @@ static void timeline_draw(FILE *out, const struct soak_size *size)
     free(points);
 }
 
-static void timeline_print_chart(FILE *out, const struct sweep *sweep, const struct soak_size *size)
+static void endurance_print_chart(FILE *out, const struct sweep *sweep,
+                                  const struct soak_size *size)
 {
     fputs("<figure><h4>At ", out);
-    timeline_name(out, sweep, size, true);
+    endurance_name(out, sweep, size, true);
     fputs("</h4>", out);
-    timeline_draw(out, size);
+    endurance_draw(out, size);
     fputs("<ul class=legend>", out);
     plot_key(out, 0);
     fputs("Mean", out);
@@ -101,11 +102,11 @@ static void timeline_print_chart(FILE *out, const struct sweep *sweep, const str
         fputs("Dip", out);
     }
     fputs("</ul></figure>\n", out);
-    timeline_print_dips(out, size);
+    endurance_print_dips(out, size);
 }
 
 /* The largest size, then the next largest that have dips. */
-static void timeline_print_charts(FILE *out, const struct sweep *sweep)
+static void endurance_print_charts(FILE *out, const struct sweep *sweep)
 {
     const struct soak *soak = sweep->soak;
     bool *is_drawn = xcalloc(soak->size_count, sizeof(bool));
@@ -120,12 +121,12 @@ static void timeline_print_charts(FILE *out, const struct sweep *sweep)
         if (!pick)
             break;
         is_drawn[pick - soak->sizes] = true;
-        timeline_print_chart(out, sweep, pick);
+        endurance_print_chart(out, sweep, pick);
     }
     free(is_drawn);
 }
 
-static void timeline_print_spark(FILE *out, const struct soak_size *size)
+static void endurance_print_spark(FILE *out, const struct soak_size *size)
 {
     double most = 0;
     for (size_t i = 0; i < size->span_count; i++)
@@ -138,7 +139,7 @@ static void timeline_print_spark(FILE *out, const struct soak_size *size)
     fputs("'/></svg>\n", out);
 }
 
-static void timeline_print_table(FILE *out, const struct sweep *sweep)
+static void endurance_print_table(FILE *out, const struct sweep *sweep)
 {
     const struct soak *soak = sweep->soak;
     bool has_variants = false;
@@ -153,7 +154,7 @@ static void timeline_print_table(FILE *out, const struct sweep *sweep)
     for (size_t i = 0; i < MIN(soak->size_count, MARKUP_MOST_ROWS); i++) {
         const struct soak_size *size = &soak->sizes[markup_row_index(i, soak->size_count)];
         fputs("<tr><td class=n>", out);
-        timeline_name(out, sweep, size, has_variants);
+        endurance_name(out, sweep, size, has_variants);
         fprintf(out, "<td class=n>%lld", (long long)size->samples);
         markup_figure_cell(out, size->median);
         fprintf(out, "<td class=n>%.1f%%", size->spread * 100);
@@ -161,7 +162,7 @@ static void timeline_print_table(FILE *out, const struct sweep *sweep)
         fprintf(out, "<td>%s<td class=n>%+.1f%%<td class=n>%lld",
                 size->worst_at ? markup_clock("%b %d %T", size->worst_at).text : "&ndash;",
                 size->drift * 100, (long long)size->dips_seen);
-        timeline_print_spark(out, size);
+        endurance_print_spark(out, size);
     }
     markup_end_sizes(out, soak->size_count);
     fputs("<p class=aside>A figure is the slowest rank's busbw, in the slower of the two places. "
@@ -170,7 +171,7 @@ static void timeline_print_table(FILE *out, const struct sweep *sweep)
           out);
 }
 
-void timeline_print(FILE *out, const struct exhibit *exhibit)
+void endurance_print(FILE *out, const struct exhibit *exhibit)
 {
     bool has_heading = false;
     for (size_t i = 0; i < exhibit->record->sweep_count; i++) {
@@ -183,7 +184,7 @@ void timeline_print(FILE *out, const struct exhibit *exhibit)
         fputs("<h3>", out);
         exhibit_describe(out, exhibit, sweep);
         fputs("</h3>\n", out);
-        timeline_print_charts(out, sweep);
-        timeline_print_table(out, sweep);
+        endurance_print_charts(out, sweep);
+        endurance_print_table(out, sweep);
     }
 }
