@@ -167,7 +167,8 @@ int volcano_read(const struct request *request, const char *folder, struct sched
     } else if (found->name) {
         found->variables = xstrdup("VC_TASK_INDEX, and no list from the svc plugin");
     }
-    for (struct task *task = tasks.all; task < tasks.all + tasks.count; task++) {
+    for (size_t i = 0; i < tasks.count; i++) {
+        struct task *task = &tasks.all[i];
         free(task->origin);
         free(task->name);
         hostlist_free(&task->pods);
