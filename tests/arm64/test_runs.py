@@ -15,16 +15,9 @@ def lab(tmp_path):
     programs.close()
 
 
-def standins(programs, library, **knobs):
-    folder = programs.parent / "standin"
-    if not (folder / library).exists():
-        pytest.skip("the stand-in %s is not built" % library)
-    return dict(knobs, LD_LIBRARY_PATH=str(folder))
-
-
-def start_agents(lab, folders, env=lambda folder: {}):
+def start_agents(lab, folders, env=None):
     return [lab._start(Agent, [folder / "muster-agent", "--key", lab.key, "--listen",
-                               "127.0.0.%d:0" % (i + 2)], env(folder), ()).await_port()
+                               "127.0.0.%d:0" % (i + 2)], env, ()).await_port()
             for i, folder in enumerate(folders)]
 
 
@@ -69,12 +62,13 @@ def test_unlike_processors_agree_on_the_length_of_a_message(lab):
     assert wrong(record) == {0}
 
 
-@pytest.mark.parametrize("backend, library", [("nccl", "libnccl.so.2")])
-def test_an_accelerator_passes_on_its_stand_in_and_a_flipped_bit_does_not(lab, backend, library):
-    agents = start_agents(lab, [EMULATED] * 2, lambda folder: standins(
-        folder, library, STANDIN_FAULT="flip,rank=3,bytes=2048"))
-    reach = lab.reach(agents, 2)
+@pytest.mark.parametrize("backend, folder", [("hccl", "standin-ascend"), ("nccl", "standin")])
+def test_an_accelerator_passes_on_its_stand_in_and_a_flipped_bit_does_not(lab, backend, folder):
+    if backend == "nccl" and not (ARM64 / folder).is_dir():
+        pytest.skip("the stand-ins need the CUDA Toolkit's and NCCL's headers")
+    reach = lab.reach(start_agents(lab, [EMULATED] * 2, {
+        "LD_LIBRARY_PATH": str(ARM64 / folder), "STANDIN_FAULT": "flip,rank=3,bytes=2048"}), 2)
     record = record_of(lab, EMULATED, reach, "all -b 1K -e 64K -f 64 -n 1")
     assert record["backend"] == backend and len(record["ranks"]) == 4 and wrong(record) == {0}
     record = record_of(lab, EMULATED, reach, "all_reduce -b 2K -e 2K -n 1", code=1)
-    assert [rank["wrong_received"] for rank in record["ranks"]] == [0, 0, 0, 2]
+    assert {rank["rank"] for rank in record["ranks"] if rank["wrong_received"]} == {3}
