@@ -74,7 +74,11 @@ static void host_rules_claim_gpus(struct inspection *in)
             record_add_finding(record, "duplicate-gpu", SEVERITY_WARNING, hosts[j],
                                "ranks of different hosts share a GPU, so these are one machine and "
                                "the figures say nothing of a network",
-                               rank->uuid, "list each machine once, and run one agent on it");
+                               rank->uuid,
+                               record->job->rendezvous.address
+                                   ? "start one task a node, or give each pod GPUs of its own: "
+                                     "look at their GPU requests and *_VISIBLE_DEVICES"
+                                   : "list each machine once, and run one agent on it");
     }
 }
 

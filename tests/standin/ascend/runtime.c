@@ -65,7 +65,7 @@ aclError aclInit(const char *configPath)
 
 const char *aclrtGetSocName(void)
 {
-    return getenv("STANDIN_SOC") ?: "Ascend910B3 (stand-in)";
+    return getenv("STANDIN_SOC") ?: "Ascend910B3 Stand-in";
 }
 
 aclError aclsysGetCANNVersion(aclCANNPackageName name, aclCANNPackageVersion *version)
