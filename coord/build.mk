@@ -1,7 +1,8 @@
-# Links that make muster answer to nccl-tests' program names, for tools that call those by name.
+# Links that make muster answer to the names of nccl-tests' and hccl_test's programs.
 
 COMPAT_NAMES := $(addsuffix _perf,all_reduce all_gather reduce_scatter broadcast reduce alltoall \
-	alltoallv gather scatter sendrecv hypercube)
+	alltoallv gather scatter sendrecv hypercube) \
+	$(addsuffix _test,all_reduce all_gather reduce_scatter broadcast reduce alltoall alltoallv scatter)
 COMPAT_LINKS := $(addprefix $(BUILD)/compat/,$(COMPAT_NAMES))
 
 all: $(COMPAT_LINKS)

@@ -131,6 +131,7 @@ struct job {
 
     /* Output. */
     enum job_format format;
+    bool has_format; /* --format was given */
     enum average average;
     bool parallel_init;   /* -p: always so here, and only reported */
     bool report_cputime;  /* -C */

@@ -5,10 +5,13 @@
 #include <string.h>
 
 #include "coord/compare/comparison.h"
+#include "coord/soak/soak.h"
 #include "proto/text.h"
 
 /* What one sweep keeps, in rows or their worth in iteration times. */
 #define KEPT_ROWS 20000
+#define KEPT_SOAK_ROWS 4096
+#define KEPT_CYCLES 8
 #define TIMES_PER_ROW 32
 /* Hosts report the same few things at about the same time, so folding need not look far back. */
 #define RECENT_FINDINGS 2048
@@ -61,6 +64,44 @@ static void free_rounds(struct record *record)
     free(record->rounds);
 }
 
+static void free_judgement(struct record *record)
+{
+    for (size_t i = 0; i < record->finding_count; i++) {
+        free(record->findings[i].hosts.indices);
+        free(record->findings[i].message);
+        free(record->findings[i].evidence);
+        free(record->findings[i].fix);
+    }
+    free(record->findings);
+    free(record->verdict.basis);
+    free(record->verdict.reason);
+    json_decref(record->verdict.causes);
+}
+
+void record_borrow(struct record *copy, const struct record *record)
+{
+    *copy = *record;
+    copy->findings = NULL;
+    copy->finding_count = 0;
+    copy->verdict = (struct verdict){0};
+    for (size_t i = 0; i < record->finding_count; i++) {
+        const struct finding *from = &record->findings[i];
+        struct finding *to = APPEND(copy->findings, copy->finding_count);
+        *to = (struct finding){.id = from->id,
+                               .severity = from->severity,
+                               .message = xstrdup(from->message),
+                               .evidence = xstrdup(from->evidence),
+                               .fix = xstrdup(from->fix)};
+        for (size_t j = 0; j < from->hosts.count; j++)
+            record_list_host(&to->hosts, from->hosts.indices[j]);
+    }
+}
+
+void record_drop_borrowed(struct record *copy)
+{
+    free_judgement(copy);
+}
+
 void record_free(struct record *record)
 {
     free_rounds(record);
@@ -85,30 +126,59 @@ void record_free(struct record *record)
         for (size_t j = 0; j < record->sweeps[i].row_count; j++)
             free_row(&record->sweeps[i].rows[j]);
         free(record->sweeps[i].rows);
+        soak_free(record->sweeps[i].soak);
         free(record->sweeps[i].reading.source);
         free(record->sweeps[i].reading.gpu);
         json_decref(record->sweeps[i].reading.notes);
         json_decref(record->sweeps[i].reading.stated);
     }
-    for (size_t i = 0; i < record->finding_count; i++) {
-        free(record->findings[i].hosts.indices);
-        free(record->findings[i].message);
-        free(record->findings[i].evidence);
-        free(record->findings[i].fix);
-    }
+    free_judgement(record);
     free(record->backend);
     free(record->hosts);
     free(record->ranks);
     free(record->sweeps);
-    free(record->findings);
-    free(record->verdict.basis);
-    free(record->verdict.reason);
-    json_decref(record->verdict.causes);
     free(record->error.message);
     free(record->error.hosts.indices);
     json_decref(record->error.log);
     comparison_free(record->comparison);
     json_decref(record->document);
+}
+
+static bool is_kept(const struct sweep *sweep, const struct row *row)
+{
+    return row->cycle % (INT64_C(1) << sweep->halvings) == 0;
+}
+
+static void halve_cycles(struct sweep *sweep)
+{
+    size_t kept = 0;
+    sweep->halvings++;
+    for (size_t i = 0; i < sweep->row_count; i++) {
+        if (is_kept(sweep, &sweep->rows[i]))
+            sweep->rows[kept++] = sweep->rows[i];
+        else
+            free_row(&sweep->rows[i]);
+    }
+    sweep->row_count = kept;
+}
+
+static void make_room(const struct record *record, struct sweep *sweep, const struct row *row)
+{
+    const struct job *job = record->job;
+    size_t times =
+        row->places[0].iteration_times ? (record->process_count + 1) * job->method.iters : 0;
+    size_t most = MAX(KEPT_ROWS / (1 + times / TIMES_PER_ROW), 64);
+    size_t sizes = sweep->soak ? sweep->soak->size_count : 0;
+    /* One with no set length is written out again each minute. */
+    if (sizes && (job->duration || job_is_endless(job)))
+        most = MIN(most, MAX(KEPT_SOAK_ROWS, sizes * KEPT_CYCLES));
+
+    if (sweep->row_count && !is_kept(sweep, &sweep->rows[sweep->row_count - 1]))
+        free_row(&sweep->rows[--sweep->row_count]);
+    while (sweep->row_count >= most && sizes && sweep->rows_measured >> sweep->halvings)
+        halve_cycles(sweep);
+    if (sweep->row_count >= most)
+        free_row(&sweep->rows[--sweep->row_count]);
 }
 
 void record_add_row(struct record *record, const struct row *row)
@@ -123,15 +193,10 @@ void record_add_row(struct record *record, const struct row *row)
             sweep->wrong = MAX(sweep->wrong, 0) + figures->wrong;
     }
 
-    size_t times = row->places[0].iteration_times
-                       ? (record->process_count + 1) * record->job->method.iters
-                       : 0;
-    if (sweep->row_count >= MAX(KEPT_ROWS / (1 + times / TIMES_PER_ROW), 64)) {
-        free_row(&sweep->rows[sweep->row_count - 1]);
-        sweep->rows[sweep->row_count - 1] = *row;
-    } else {
-        *APPEND(sweep->rows, sweep->row_count) = *row;
-    }
+    struct row kept = *row;
+    kept.cycle = sweep->soak ? soak_add(sweep->soak, sweep, row) : 0;
+    make_room(record, sweep, row);
+    *APPEND(sweep->rows, sweep->row_count) = kept;
 }
 
 double record_avg_busbw(const struct sweep *sweep)

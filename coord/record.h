@@ -65,6 +65,7 @@ struct figures {
 struct row {
     struct point point;
     time_t ended;
+    int64_t cycle; /* in a soak that is being measured, how many of its size came before it */
     struct figures places[PLACE_COUNT];
 };
 
@@ -91,10 +92,12 @@ struct sweep {
     enum average average;
     bool complete;
 
-    /* An endless sweep keeps its first rows and its latest. The totals cover every row. */
+    /* A long soak keeps every 2nd, 4th... cycle, any other sweep its first rows, and both their
+     * latest. The totals cover every row. */
     struct row *rows;
     size_t row_count;
     int64_t rows_measured;
+    int halvings; /* of the cycles that are kept */
     double busbw_sum, max_busbw;
     int64_t wrong;         /* elements; UNKNOWN if no row was checked */
     int64_t failed_checks; /* one for each rank, row and place that had any */
@@ -191,6 +194,11 @@ double record_avg_busbw(const struct sweep *sweep);
  * texts are copied; evidence and fix may be NULL. */
 void record_add_finding(struct record *record, const char *id, enum severity severity, int host,
                         const char *message, const char *evidence, const char *fix);
+
+/* A copy that has findings and a verdict of its own, so that a run can be judged while it goes on.
+ * It borrows the rest, and must be dropped before the original changes. */
+void record_borrow(struct record *copy, const struct record *record);
+void record_drop_borrowed(struct record *copy);
 
 /* Takes over the reason. */
 void record_set_health(struct record *record, int host, enum health health, char *reason);

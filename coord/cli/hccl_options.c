@@ -114,7 +114,7 @@ void hccl_options_begin(struct request *request)
     job->min_bytes = job->max_bytes = DEFAULT_BYTES;
     job->method.warmup_iters = DEFAULT_WARMUPS;
     job->traffic.spread = 0; /* its alltoallv sends every rank the same */
-    if (!request->format_given)
+    if (!request->job->has_format)
         job->format = FORMAT_HCCL;
 }
 

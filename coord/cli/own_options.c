@@ -92,7 +92,7 @@ static int set_format(const struct option_use *use, struct error *err)
         return error_set(err, "expected nccl or hccl, whose table to print (--json, --csv, --html "
                               "and --prometheus write the other formats)");
     use->request->job->format = word_is_among(use->value, "hccl") ? FORMAT_HCCL : FORMAT_NCCL;
-    use->request->format_given = true;
+    use->request->job->has_format = true;
     return 0;
 }
 

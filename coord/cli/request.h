@@ -24,7 +24,7 @@ struct request {
     bool has_rendezvous, node_rank_given;
     int nodes; /* 0 if not given */
 
-    bool wait_given, tolerance_given, format_given, step_given, average_given;
+    bool wait_given, tolerance_given, step_given, average_given;
     json_t *files_read; /* each path, and what it is: "the hostfile" */
 
     bool no_inherit;  /* -genvnone */

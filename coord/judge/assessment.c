@@ -6,11 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define EXCELLENT_PERCENT 90
-#define ACCEPTABLE_PERCENT 80
 #define LEVEL_GAIN 0.1
-/* Under this, a time is latency on any link that is worth grading. */
-#define SMALL_BYTES (1000 * 1000)
 
 void assessment_remark(struct assessment *assessment, const char *format, ...)
 {

@@ -4,6 +4,11 @@
 #include "coord/judge/ceiling.h"
 #include "coord/judge/curve.h"
 
+#define EXCELLENT_PERCENT 90
+#define ACCEPTABLE_PERCENT 80
+/* Under this, a time is latency on any link that is worth grading. */
+#define SMALL_BYTES (1000 * 1000)
+
 /* From the best to the worst. From OUTCOME_UNJUDGED on, they fail a run. */
 enum outcome {
     OUTCOME_NONE,

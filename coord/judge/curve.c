@@ -27,7 +27,7 @@ static double curve_busbw(const struct sweep *sweep, const struct row *row, enum
     return isfinite(busbw) ? busbw : 0;
 }
 
-static struct curve_point curve_point_of(const struct sweep *sweep, const struct row *row)
+struct curve_point curve_point_of(const struct sweep *sweep, const struct row *row)
 {
     double apart = curve_busbw(sweep, row, OUT_OF_PLACE);
     double in_place =
@@ -90,11 +90,17 @@ void curve_free(struct curve_set *set)
 }
 
 /* Smaller messages can beat the link itself, from a cache or a shaper's burst. */
+bool curve_is_large(uint64_t size, uint64_t largest)
+{
+    uint64_t least = MIN(LARGE_BYTES, largest / 4);
+    return (double)size >= (double)least * (1 - SIZE_SLACK);
+}
+
 const struct curve_point *curve_best(const struct curve *curve)
 {
     const struct curve_point *best = &curve->points[curve->count - 1];
-    double least = (double)MIN(LARGE_BYTES, best->point.size / 4) * (1 - SIZE_SLACK);
-    for (size_t i = curve->count; i-- > 0 && (double)curve->points[i].point.size >= least;)
+    uint64_t largest = best->point.size;
+    for (size_t i = curve->count; i-- > 0 && curve_is_large(curve->points[i].point.size, largest);)
         if (curve->points[i].busbw > best->busbw)
             best = &curve->points[i];
     return best;

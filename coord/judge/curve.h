@@ -25,10 +25,15 @@ struct curve_set {
     struct curve_point *points;
 };
 
+struct curve_point curve_point_of(const struct sweep *sweep, const struct row *row);
+
 void curve_trace(const struct sweep *sweep, struct curve_set *set);
 void curve_free(struct curve_set *set);
 
-/* The fastest of its large sizes: those from 64 MiB up, and the last two doublings. */
+/* From 64 MiB up, and the last two doublings. */
+bool curve_is_large(uint64_t size, uint64_t largest);
+
+/* The fastest of its large sizes. */
 const struct curve_point *curve_best(const struct curve *curve);
 
 /* The curve with the best of those, or NULL if there is none. */

@@ -6,7 +6,9 @@
 #include "coord/judge/health.h"
 #include "coord/judge/host_rules.h"
 #include "coord/judge/log_rules.h"
+#include "coord/judge/soak_rules.h"
 #include "coord/judge/verdict.h"
+#include "coord/soak/soak.h"
 #include "proto/text.h"
 
 bool judge_is_fast_enough(const struct record *record, const struct sweep *sweep)
@@ -94,9 +96,11 @@ static void judge_sweep(struct record *record, const struct sweep *sweep)
 void judge_record(struct record *record)
 {
     judge_values(record);
-    for (size_t i = 0; i < record->sweep_count; i++)
+    for (size_t i = 0; i < record->sweep_count; i++) {
+        soak_settle(record->sweeps[i].soak);
         if (record->sweeps[i].row_count)
             judge_sweep(record, &record->sweeps[i]);
+    }
     if (record->job->diagnose) {
         host_rules_judge(record);
         log_rules_judge(record);
@@ -105,6 +109,7 @@ void judge_record(struct record *record)
         health_judge(record);
     else
         verdict_judge(record);
+    soak_rules_judge(record);
     for (size_t i = 0; i < record->finding_count; i++)
         if (record->findings[i].severity == SEVERITY_ERROR && record->status == STATUS_PASSED)
             record->status = STATUS_FAILED;

@@ -11,12 +11,13 @@
 #include <uv.h>
 
 #include "coord/report/outfile.h"
+#include "proto/text.h"
 
 struct parcel {
     STAILQ_ENTRY(parcel) entry;
     int fd;
     char *path; /* instead of fd */
-    bool is_first;
+    bool is_first, is_whole;
     char *text;
     size_t length;
 };
@@ -39,9 +40,23 @@ static size_t weight(const struct parcel *parcel)
     return parcel->length + 2 * sizeof(*parcel);
 }
 
+static void replace(const struct parcel *parcel)
+{
+    struct error err;
+    if (!outfile_write(parcel->path, parcel->text, &err))
+        return;
+    char *clean = text_clean(err.text);
+    dprintf(STDERR_FILENO, "muster: warning: %s\n", clean);
+    free(clean);
+}
+
 /* A file is opened for each parcel, since there may be one for each of thousands of ranks. */
 static int deliver(const struct parcel *parcel)
 {
+    if (parcel->is_whole) {
+        replace(parcel);
+        return 0;
+    }
     if (!parcel->path)
         return outfile_put(parcel->fd, parcel->text, parcel->length);
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (parcel->is_first ? O_TRUNC : 0);
@@ -119,6 +134,11 @@ void outlet_append(struct outlet *outlet, const char *path, char *text)
     json_object_set_new_nocheck(outlet->paths_seen, path, json_true());
     post(outlet,
          (struct parcel){.fd = -1, .path = xstrdup(path), .is_first = is_first, .text = text});
+}
+
+void outlet_replace(struct outlet *outlet, const char *path, char *text)
+{
+    post(outlet, (struct parcel){.fd = -1, .path = xstrdup(path), .is_whole = true, .text = text});
 }
 
 size_t outlet_backlog(struct outlet *outlet)

@@ -5,6 +5,7 @@
 #include "coord/report/comparison_json.h"
 #include "coord/report/job_json.h"
 #include "coord/report/verdict_text.h"
+#include "coord/soak/soak.h"
 #include "proto/message.h"
 #include "proto/version.h"
 
@@ -172,6 +173,8 @@ static json_t *pack_sweep(const struct record *record, size_t index)
                                       (json_int_t)sweep->collective_bytes));
     if (sweep->reading.source)
         json_object_set_new(object, "origin", pack_origin(record, &sweep->reading));
+    if (sweep->soak)
+        json_object_set_new(object, "soak", soak_pack(sweep->soak));
     return object;
 }
 

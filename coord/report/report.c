@@ -1,19 +1,20 @@
 #include "coord/report/report.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "coord/explain/explain.h"
+#include "coord/report/comparison_text.h"
 #include "coord/report/findings.h"
 #include "coord/report/hccl_table.h"
 #include "coord/report/health_text.h"
 #include "coord/report/hosts_table.h"
 #include "coord/report/logs.h"
 #include "coord/report/outfile.h"
-#include "coord/report/record_json.h"
+#include "coord/report/soak_text.h"
 #include "coord/report/table.h"
-#include "coord/report/tests_json.h"
 #include "coord/report/transport.h"
 #include "coord/report/verdict_text.h"
 #include "proto/text.h"
@@ -70,50 +71,25 @@ static void show_findings(struct report *report, FILE *notes)
     }
 }
 
-/* Like nccl-tests, -J never replaces a file: it goes on to NAME.0, NAME.1 and so on. */
-static char *next_tests_json_path(const char *name, unsigned *tries)
+static bool asks_for_file(const struct job *asked)
 {
-    for (;;) {
-        char *path = *tries ? xasprintf("%s.%u", name, *tries - 1) : xstrdup(name);
-        ++*tries;
-        if (access(path, F_OK))
-            return path;
-        free(path);
-    }
+    return asked->json_path || asked->csv_path || asked->html_path || asked->prometheus_path ||
+           asked->tests_json_path || asked->check.good_path || asked->check.bad_path;
 }
 
-static int check_files(const struct job *job, bool has_table, struct error *err)
+int report_start(struct report *report, enum report_kind kind, const struct job *asked,
+                 const struct record *record, struct error *err)
 {
-    if (job->json_path && has_table && outfile_check(job->json_path, err))
-        return error_wrap(err, "--json");
-    if (job->dry_run)
-        return 0;
-    if (job->check.good_path && outfile_check(job->check.good_path, err))
-        return error_wrap(err, "--good");
-    if (job->check.bad_path && outfile_check(job->check.bad_path, err))
-        return error_wrap(err, "--bad");
-    if (job->tests_json_path) {
-        char *path = next_tests_json_path(job->tests_json_path, &(unsigned){0});
-        int result = outfile_check(path, err);
-        free(path);
-        if (result)
-            return error_wrap(err, "-J");
-    }
-    return logs_prepare(job, err);
-}
-
-int report_start(struct report *report, enum report_kind kind, const struct record *record,
-                 struct error *err)
-{
-    const char *json_path = record->job->json_path;
+    bool only_converts = kind == REPORT_SAVED && asks_for_file(asked) && !asked->has_format;
     *report = (struct report){
-        .kind = kind, .record = record, .has_table = !json_path || strcmp(json_path, "-") != 0};
-    if (check_files(record->job, report->has_table, err) || !(report->outlet = outlet_start(err)))
+        .kind = kind, .record = record, .has_table = job_has_table(asked) && !only_converts};
+    if (files_check(asked, err) || !(report->outlet = outlet_start(err)))
         return -1;
     report->is_watched = isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
     bool are_one = outfile_stream("/dev/stderr") == STDOUT_FILENO;
     report->aside = are_one ? report->outlet : outlet_start(err) ?: report->outlet;
-    if (kind == REPORT_BENCHMARK)
+    report->files = (struct files){.asked = asked, .out = report->outlet, .aside = report->aside};
+    if (kind == REPORT_RUN && asked->play == PLAY_BENCHMARK)
         show_findings(report, NULL);
     return 0;
 }
@@ -127,31 +103,51 @@ static void print_table(struct report *report, struct text_builder *builder)
         free(text);
 }
 
+struct layout {
+    void (*header)(FILE *out, const struct record *record, const struct sweep *sweep);
+    void (*row)(FILE *out, const struct record *record, const struct sweep *sweep,
+                const struct row *row);
+    void (*footer)(FILE *out, const struct record *record, const struct sweep *sweep);
+};
+
+static const struct layout layouts[] = {
+    [FORMAT_NCCL] = {table_header, table_row, table_footer},
+    [FORMAT_HCCL] = {hccl_table_header, hccl_table_row, hccl_table_footer},
+};
+
 void report_show(struct report *report, enum news news)
 {
     const struct record *record = report->record;
-    size_t index = record->sweep_count - 1;
-    const struct sweep *sweep = &record->sweeps[index];
+    if (news == NEWS_ROW || news == NEWS_ROUND)
+        files_feed(&report->files, record);
+    if (news == NEWS_ROUND)
+        return;
+    const struct sweep *sweep = &record->sweeps[record->sweep_count - 1];
+    const struct layout *layout = &layouts[record->job->format];
     struct text_builder builder;
     FILE *out = text_begin(&builder);
-    if (record->status == STATUS_PLANNED) /* as it is until the run is over */
-        show_findings(report, NULL);
+    show_findings(report, NULL);
     if (news == NEWS_SWEEP_BEGAN && record->job->tests_json_path) {
-        report->tests_json_paths[index] =
-            next_tests_json_path(record->job->tests_json_path, &report->tests_json_tries);
-        char *clean = text_clean(report->tests_json_paths[index]);
+        char *clean = text_clean(files_announce(&report->files, record));
         fprintf(out, "# Writing JSON output to %s\n", clean);
         free(clean);
     }
-    bool is_hccl = record->job->format == FORMAT_HCCL;
     if (news == NEWS_SWEEP_BEGAN)
-        (is_hccl ? hccl_table_header : table_header)(out, record, sweep);
+        layout->header(out, record, sweep);
     else if (news == NEWS_ROW)
-        (is_hccl ? hccl_table_row : table_row)(out, record, sweep,
-                                               &sweep->rows[sweep->row_count - 1]);
+        layout->row(out, record, sweep, &sweep->rows[sweep->row_count - 1]);
     else
-        (is_hccl ? hccl_table_footer : table_footer)(out, record, sweep);
+        layout->footer(out, record, sweep);
     print_table(report, &builder);
+}
+
+int report_failure(struct report *report, struct error *err)
+{
+    int failure = outlet_failure(report->outlet, err);
+    if (failure || !report->files.csv_failure.text[0])
+        return failure;
+    *err = report->files.csv_failure;
+    return EIO;
 }
 
 bool report_relay(struct report *report, const struct worker_output *output)
@@ -169,12 +165,20 @@ bool report_is_congested(struct report *report)
     return outlet_backlog(report->outlet) > PAUSE_BYTES;
 }
 
-static void show_error(struct report *report, const struct record_error *error)
+/* Takes over the lines. */
+static void say_lines(struct report *report, char *lines)
 {
-    char *lines = xstrdup(error->message), *rest = lines;
-    while (rest)
+    for (char *rest = lines; rest && *rest;)
         report_say(report, strsep(&rest, "\n"));
     free(lines);
+}
+
+static void show_error(struct report *report)
+{
+    const struct record_error *error = &report->record->error;
+    if (!error->message)
+        return;
+    say_lines(report, xstrdup(error->message));
     if (json_array_size(error->log))
         report_say(report, "the worker's last lines:");
     for (size_t i = 0; i < json_array_size(error->log); i++)
@@ -182,105 +186,89 @@ static void show_error(struct report *report, const struct record_error *error)
               xasprintf("    | %s\n", json_string_value(json_array_get(error->log, i))));
 }
 
-/* Takes over the text. A NULL path is stdout. */
-static int save_text(struct report *report, const char *path, char *text)
-{
-    int stream = path ? outfile_stream(path) : STDOUT_FILENO;
-    if (stream >= 0) {
-        print(report, stream, text);
-        return 0;
-    }
-    if (outfile_is_special(path)) {
-        outlet_append(report->outlet, path, text);
-        return 0;
-    }
-    struct error err;
-    int result = outfile_write(path, text, &err);
-    if (result)
-        report_say(report, err.text);
-    free(text);
-    return result;
-}
-
-/* Takes over the document. */
-static int save(struct report *report, const char *path, json_t *document)
-{
-    struct text_builder builder;
-    FILE *out = text_begin(&builder);
-    json_dumpf(document, out, JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
-    fputc('\n', out);
-    json_decref(document);
-    return save_text(report, path, text_end(&builder));
-}
-
-static int save_hostfile(struct report *report, const char *path, enum health health)
-{
-    if (!path || report->record->status == STATUS_PLANNED)
-        return 0;
-    return save_text(report, path, health_text_hostfile(report->record, health));
-}
-
-static void finish_benchmark(struct report *report, FILE *out)
+/* All of a saved record's sweeps, or the end of one that a run left unfinished. */
+static void finish_sweeps(struct report *report)
 {
     const struct record *record = report->record;
-    if (record->sweep_count && !record->sweeps[record->sweep_count - 1].complete)
-        report_show(report, NEWS_SWEEP_ENDED);
-    if (record->error.message)
-        show_error(report, &record->error);
-    if (record->sweep_count) {
-        transport_print(out, record);
-        verdict_text_print(out, record);
+    const struct layout *layout = &layouts[record->job->format];
+    bool is_saved = report->kind == REPORT_SAVED;
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    for (size_t i = 0; i < record->sweep_count; i++) {
+        const struct sweep *sweep = &record->sweeps[i];
+        if (is_saved) {
+            layout->header(out, record, sweep);
+            for (size_t j = 0; j < sweep->row_count; j++)
+                layout->row(out, record, sweep, &sweep->rows[j]);
+        }
+        if (is_saved && sweep->rows_measured > (int64_t)sweep->row_count)
+            fprintf(out, "# The record keeps these %zu of %lld rows\n", sweep->row_count,
+                    (long long)sweep->rows_measured);
+        if (is_saved || !sweep->complete)
+            layout->footer(out, record, sweep);
     }
-    show_findings(report, report->has_table && record->sweep_count ? out : NULL);
+    print_table(report, &builder);
+}
+
+static void print_judgement(FILE *out, const struct record *record)
+{
+    soak_text_print(out, record);
+    transport_print(out, record);
+    verdict_text_print(out, record);
+    comparison_text_print(out, record);
 }
 
 /* For muster hosts and muster explain the findings are the product, and go to stdout. */
-static void finish_with_findings(struct report *report, FILE *out)
+static void print_findings(FILE *out, const struct record *record)
 {
-    const struct record *record = report->record;
-    if (report->kind == REPORT_HOSTS) {
-        hosts_table_print(out, record);
-    } else {
-        explain_print(out, record);
-        transport_print(out, record);
-        verdict_text_print(out, record);
-    }
     for (size_t i = 0; i < record->finding_count; i++)
         findings_print(out, record, &record->findings[i], "\n", "    ");
-    if (report->kind == REPORT_HOSTS && record->error.message)
-        show_error(report, &record->error);
 }
 
-static void finish_check(struct report *report, FILE *out)
-{
-    if (report->record->error.message)
-        show_error(report, &report->record->error);
-    health_text_print(out, report->record);
-}
-
-int report_finish(struct report *report)
+static void finish_record(struct report *report, FILE *out)
 {
     const struct record *record = report->record;
-    struct text_builder builder;
-    FILE *out = text_begin(&builder);
-    if (record->status == STATUS_PLANNED)
+    if (report->kind == REPORT_COMPARISON) {
+        comparison_text_print(out, record);
+    } else if (record->status == STATUS_PLANNED) {
         table_plan(out, record);
-    else if (report->kind == REPORT_BENCHMARK)
-        finish_benchmark(report, out);
-    else if (report->kind == REPORT_CHECK)
-        finish_check(report, out);
-    else
-        finish_with_findings(report, out);
-    print_table(report, &builder);
+    } else if (record->job->input_count) {
+        if (report->files.asked->has_format)
+            finish_sweeps(report);
+        explain_print(out, record);
+        print_judgement(out, record);
+        print_findings(out, record);
+    } else if (record->job->play == PLAY_CENSUS) {
+        hosts_table_print(out, record);
+        print_findings(out, record);
+        show_error(report);
+    } else if (record->job->play == PLAY_CHECK) {
+        show_error(report);
+        comparison_text_print(out, record); /* first, since the last line is a reason to drain */
+        health_text_print(out, record);
+    } else {
+        finish_sweeps(report);
+        show_error(report);
+        if (record->sweep_count)
+            print_judgement(out, record);
+        show_findings(report, report->has_table && record->sweep_count ? out : NULL);
+    }
+}
 
-    int result = 0;
-    if (record->job->json_path)
-        result =
-            save(report, report->has_table ? record->job->json_path : NULL, record_json(record));
-    result |= save_hostfile(report, record->job->check.good_path, HEALTH_GOOD);
-    result |= save_hostfile(report, record->job->check.bad_path, HEALTH_BAD);
-    for (size_t i = 0; i < record->sweep_count && record->job->tests_json_path; i++)
-        result |= save(report, report->tests_json_paths[i], tests_json(record, &record->sweeps[i]));
+int report_finish(struct report *report, const struct results *results)
+{
+    for (size_t i = 0; i < results->count && (report->has_table || report->kind != REPORT_SAVED);
+         i++) {
+        struct text_builder builder;
+        report->record = results->records[i];
+        finish_record(report, text_begin(&builder));
+        print_table(report, &builder);
+        report->findings_shown = 0;
+    }
+    clear_progress(report);
+    char *failures = files_finish(&report->files, results);
+    int result = failures ? -1 : 0;
+    say_lines(report, failures);
     return result;
 }
 
@@ -292,8 +280,7 @@ bool report_drain(struct report *report, int64_t patience)
 
 void report_free(struct report *report)
 {
-    for (size_t i = 0; i < ARRAY_LEN(report->tests_json_paths); i++)
-        free(report->tests_json_paths[i]);
+    files_free(&report->files);
     if (report->aside != report->outlet)
         outlet_free(report->aside);
     outlet_free(report->outlet);

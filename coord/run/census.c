@@ -143,4 +143,5 @@ static void census_free(void *state)
     free(census);
 }
 
-const struct play play_census = {true, census_start, census_advance, census_free, NULL};
+const struct play play_census = {
+    .is_survey = true, .start = census_start, .advance = census_advance, .free = census_free};

@@ -159,5 +159,7 @@ static void checkup_free(void *state)
     free(checkup);
 }
 
-const struct play play_check = {false, checkup_start, checkup_advance, checkup_free,
-                                checkup_progress};
+const struct play play_check = {.start = checkup_start,
+                                .advance = checkup_advance,
+                                .free = checkup_free,
+                                .progress = checkup_progress};

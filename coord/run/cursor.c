@@ -28,7 +28,7 @@ void cursor_start(struct cursor *cursor)
     cursor->cycle = 0;
 }
 
-static bool next_size(struct cursor *cursor)
+static bool next_size(struct cursor *cursor, bool is_time_up)
 {
     const struct job *job = cursor->job;
     uint64_t next;
@@ -37,13 +37,15 @@ static bool next_size(struct cursor *cursor)
                          : __builtin_add_overflow(cursor->bytes, job->step_bytes, &next);
     bool fits = !overflows && next <= cursor->max_bytes;
     cursor->bytes = fits ? next : job->min_bytes;
-    return fits || ++cursor->cycle != job->cycles;
+    if (fits && cursor->bytes > job->min_bytes)
+        return true;
+    cursor->cycle++;
+    /* With a step of 0 the one size fits for ever, whatever -N says. */
+    return job->duration ? !is_time_up : fits || cursor->cycle != job->cycles;
 }
 
-enum cursor_move cursor_next(struct cursor *cursor)
+static enum cursor_move next_series(struct cursor *cursor)
 {
-    if (next_size(cursor))
-        return CURSOR_SAME_SERIES;
     cursor->cycle = 0;
     if (cursor->root >= 0 && cursor->job->root == JOB_ALL && ++cursor->root < cursor->ranks)
         return CURSOR_NEW_SERIES;
@@ -60,6 +62,20 @@ enum cursor_move cursor_next(struct cursor *cursor)
     cursor->type = type;
     cursor->op = next_op(cursor, 0);
     return CURSOR_NEW_SERIES;
+}
+
+enum cursor_move cursor_next(struct cursor *cursor, bool is_time_up)
+{
+    return next_size(cursor, is_time_up) ? CURSOR_SAME_SERIES : next_series(cursor);
+}
+
+int64_t cursor_series_left(const struct cursor *cursor)
+{
+    struct cursor ahead = *cursor;
+    int64_t count = 1;
+    while (next_series(&ahead) != CURSOR_END)
+        count++;
+    return count;
 }
 
 struct point cursor_point(const struct cursor *cursor, uint64_t bytes, int ranks)

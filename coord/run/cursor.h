@@ -10,7 +10,7 @@ struct cursor {
     enum collective collective;
     uint32_t types, ops;
     const uint32_t *barred; /* for each type, ops that it skips, but never all; or NULL */
-    int ranks; /* of the smallest group */
+    int ranks;              /* of the smallest group */
     uint64_t max_bytes;
 
     enum datatype type;
@@ -23,7 +23,11 @@ struct cursor {
 enum cursor_move { CURSOR_SAME_SERIES, CURSOR_NEW_SERIES, CURSOR_END };
 
 void cursor_start(struct cursor *cursor);
-enum cursor_move cursor_next(struct cursor *cursor);
+/* Under --duration a series goes on until the first cycle that ends with its time up. */
+enum cursor_move cursor_next(struct cursor *cursor, bool is_time_up);
+
+/* The present series and those after it. */
+int64_t cursor_series_left(const struct cursor *cursor);
 
 /* The present series at some size, for a group of so many ranks. */
 struct point cursor_point(const struct cursor *cursor, uint64_t bytes, int ranks);

@@ -8,7 +8,7 @@
 #include "proto/base.h"
 
 /* What has just been added to the record. */
-enum news { NEWS_SWEEP_BEGAN, NEWS_ROW, NEWS_SWEEP_ENDED };
+enum news { NEWS_SWEEP_BEGAN, NEWS_ROW, NEWS_SWEEP_ENDED, NEWS_ROUND };
 
 /* Whole, printable lines from one worker. */
 struct worker_output {

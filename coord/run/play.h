@@ -14,6 +14,8 @@ struct play {
     void (*free)(void *state);
     /* A line for a terminal, which the caller frees. May be NULL. */
     char *(*progress)(const void *state);
+    /* Ends a play that has no end of its own, if it has got far enough to count. May be NULL. */
+    bool (*finish)(void *state, int64_t now);
 };
 
 extern const struct play play_benchmark; /* script.c */

@@ -207,6 +207,15 @@ void run_interrupt(struct run *run, int64_t now)
     advance(run);
 }
 
+void run_finish(struct run *run, int64_t now)
+{
+    read_clock(run, now);
+    if (!run->blame.is_late && !run->blame.count && run->play->finish &&
+        run->play->finish(run->play_state, run->clock))
+        wind_down(run);
+    run_interrupt(run, now);
+}
+
 void run_abort(struct run *run, const char *why, int64_t now)
 {
     if (!run->blame.count)

@@ -22,6 +22,10 @@ void run_closed(struct run *run, int host, const char *why, bool final, int64_t 
 /* Due every RUN_TICK. A much longer gap means that the coordinator was suspended. */
 void run_tick(struct run *run, int64_t now);
 
+/* Ctrl-C. It is the normal end of an endless sweep that has been through its sizes and is still
+ * moving. Anything else is interrupted. */
+void run_finish(struct run *run, int64_t now);
+
 /* End the run early, as interrupted or with an error of the coordinator's own. */
 void run_interrupt(struct run *run, int64_t now);
 void run_abort(struct run *run, const char *why, int64_t now);

@@ -7,7 +7,12 @@
 #include "coord/run/play.h"
 #include "coord/run/repertoire.h"
 #include "coord/run/tally.h"
+#include "coord/soak/soak.h"
 #include "proto/limits.h"
+
+/* A row that has taken this much longer than any before it is not running, but stuck. */
+#define STUCK_FACTOR 10
+#define STUCK_TIME (5 * SECOND)
 
 struct script {
     struct team *team;
@@ -22,6 +27,10 @@ struct script {
     struct row row;
     int pass; /* the first of those in hand */
     int64_t rows_begun;
+    int64_t row_ended_at, longest_row;
+
+    /* --duration is shared evenly among the collectives, and each one's part among its series. */
+    int64_t run_ends_at, sweep_ends_at, series_ends_at;
 };
 
 static void begin_sweep(struct script *script, int64_t now);
@@ -93,7 +102,6 @@ static int passes_at_once(const struct script *script)
 
 static void take_samples(struct script *script, int64_t now)
 {
-    (void)now;
     struct record *record = record_of(script);
     const struct group *everyone = &script->roster.everyone;
     for (int end = script->pass + passes_at_once(script); script->pass < end; script->pass++) {
@@ -119,7 +127,9 @@ static void take_samples(struct script *script, int64_t now)
     script->row = (struct row){0};
     show(script, NEWS_ROW);
     set_phase(script, "sweep", WORK_COLLECTIVES);
-    enum cursor_move move = cursor_next(&script->cursor);
+    script->longest_row = MAX(script->longest_row, now - script->row_ended_at);
+    script->row_ended_at = now;
+    enum cursor_move move = cursor_next(&script->cursor, now >= script->series_ends_at);
     script->next = move == CURSOR_SAME_SERIES  ? begin_row
                    : move == CURSOR_NEW_SERIES ? begin_series
                                                : disconnect;
@@ -151,6 +161,52 @@ static void begin_row(struct script *script, int64_t now)
     release_passes(script, now);
 }
 
+static bool will_run(const struct script *script, enum collective collective)
+{
+    bool suits = script->repertoire.types[collective];
+    for (size_t i = 0; i < script->roster.group_count; i++)
+        suits &= collective_allows_ranks(collective, (int)script->roster.groups[i].count);
+    return suits;
+}
+
+/* After the present one. */
+static int collectives_left(const struct script *script)
+{
+    const struct job *job = record_of(script)->job;
+    int count = 0;
+    for (size_t i = script->collectives_begun; i < job->collective_count; i++)
+        count += will_run(script, job->collectives[i]);
+    return count;
+}
+
+static void share_time(struct script *script, int64_t now)
+{
+    script->run_ends_at = script->run_ends_at ?: now + script->cursor.job->duration;
+    if (!sweep_of(script)->rows_measured)
+        script->sweep_ends_at = now + (script->run_ends_at - now) / (1 + collectives_left(script));
+    script->series_ends_at =
+        now + (script->sweep_ends_at - now) / cursor_series_left(&script->cursor);
+}
+
+static bool leaves_some_out(const struct script *script)
+{
+    return collectives_left(script) || cursor_series_left(&script->cursor) > 1;
+}
+
+static void begin_first_row(struct script *script, int64_t now)
+{
+    struct record *record = record_of(script);
+    if (record->job->duration)
+        share_time(script, now);
+    if (job_is_endless(record->job) && leaves_some_out(script))
+        record_add_finding(record, "never-reached", SEVERITY_WARNING, UNKNOWN,
+                           "the first collective, type, op and root repeat for ever, so the others "
+                           "will not run",
+                           NULL, "give --duration, which shares its time among them");
+    script->row_ended_at = now;
+    begin_row(script, now);
+}
+
 /* The warm-up doubles through the sizes, whatever the step, to meet each algorithm once. */
 static void begin_series(struct script *script, int64_t now)
 {
@@ -165,7 +221,7 @@ static void begin_series(struct script *script, int64_t now)
         team_order(script->team, group, json_pack("{s:s, s:o}", "do", "warm", "points", points),
                    NULL, NULL, now);
     }
-    script->next = begin_row;
+    script->next = begin_first_row;
 }
 
 static void note_memory(struct script *script, int64_t now)
@@ -241,19 +297,17 @@ static void begin_sweep(struct script *script, int64_t now)
     if (script->is_over)
         return;
     enum collective collective = job->collectives[script->collectives_begun++];
-    if (!script->repertoire.types[collective])
-        return;
-    int smallest = INT_MAX;
-    for (size_t i = 0; i < roster->group_count; i++) {
-        smallest = MIN(smallest, (int)roster->groups[i].count);
-        /* One that was asked for by name has been refused by now. */
-        if (!collective_allows_ranks(collective, (int)roster->groups[i].count)) {
+    /* One that was asked for by name has been refused by now. */
+    if (!will_run(script, collective)) {
+        if (script->repertoire.types[collective])
             record_add_finding(record, "left-out", SEVERITY_NOTE, UNKNOWN,
                                "hypercube is left out: it needs a power of two of ranks", NULL,
                                NULL);
-            return;
-        }
+        return;
     }
+    int smallest = INT_MAX;
+    for (size_t i = 0; i < roster->group_count; i++)
+        smallest = MIN(smallest, (int)roster->groups[i].count);
     script->cursor = (struct cursor){.job = job,
                                      .collective = collective,
                                      .types = script->repertoire.types[collective],
@@ -270,6 +324,8 @@ static void begin_sweep(struct script *script, int64_t now)
                        .hosts = hosts_spanned(record, &roster->groups[0]),
                        .average = job->average,
                        .wrong = UNKNOWN};
+    if (job->duration || job->cycles > 1 || job_is_endless(job))
+        sweep_of(script)->soak = xcalloc(1, sizeof(struct soak));
     show(script, NEWS_SWEEP_BEGAN);
     make_ids(script, now);
 }
@@ -303,6 +359,18 @@ static bool script_advance(void *state, int64_t now)
     return script->is_over;
 }
 
+static bool script_finish(void *state, int64_t now)
+{
+    struct script *script = state;
+    if (!job_is_endless(record_of(script)->job) || !script->cursor.cycle ||
+        leaves_some_out(script) ||
+        now - script->row_ended_at > STUCK_TIME + STUCK_FACTOR * script->longest_row)
+        return false;
+    sweep_of(script)->complete = true;
+    show(script, NEWS_SWEEP_ENDED);
+    return true;
+}
+
 static void script_free(void *state)
 {
     struct script *script = state;
@@ -313,4 +381,5 @@ static void script_free(void *state)
     free(script);
 }
 
-const struct play play_benchmark = {false, script_start, script_advance, script_free, NULL};
+const struct play play_benchmark = {
+    .start = script_start, .advance = script_advance, .finish = script_finish, .free = script_free};

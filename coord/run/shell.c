@@ -138,7 +138,7 @@ static void on_signal(void *context)
 {
     struct shell *shell = context;
     if (shell->run)
-        run_interrupt(shell->run, now());
+        (signals_caught() == SIGINT ? run_finish : run_interrupt)(shell->run, now());
 }
 
 static void show_progress(struct shell *shell)
@@ -157,7 +157,7 @@ static void on_tick(uv_timer_t *timer)
 {
     struct shell *shell = timer->data;
     struct error err;
-    int failure = outlet_failure(shell->report->outlet, &err);
+    int failure = report_failure(shell->report, &err);
     if (failure == EPIPE)
         signals_raise(SIGPIPE);
     else if (failure)

@@ -406,6 +406,8 @@ static void record_round(struct trial *trial)
         *APPEND(round->groups, round->group_count) = entrant->result;
         entrant->result = (struct round_group){0};
     }
+    const struct run_io *io = trial->staff->team->fleet->io;
+    io->show(io->context, NEWS_ROUND);
 }
 
 /* Takes in the replies to the move in hand, and returns the next. */

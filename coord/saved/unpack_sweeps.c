@@ -4,6 +4,7 @@
 
 #include "coord/report/job_json.h"
 #include "coord/saved/unpack.h"
+#include "coord/soak/soak.h"
 #include "proto/limits.h"
 
 enum collective unpack_sweeps_collective(const struct member *parent)
@@ -124,6 +125,9 @@ static void unpack_sweeps_one(struct unpack *unpack, const struct member *object
     unpack_sweeps_totals(sweep, object);
     if (job->input_count)
         unpack_sweeps_origin(unpack, &sweep->reading, object);
+
+    struct member soak = member_object(object, "soak");
+    sweep->soak = soak_unpack(&soak);
 }
 
 void unpack_sweeps(struct unpack *unpack, const struct member *root)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "coord/record.h"
+#include "coord/soak/histogram.h"
 
 /* Consecutive samples. A size has at most SOAK_SPANS, of equal length but for the last. */
 struct soak_span {
@@ -21,6 +22,7 @@ struct soak_dip {
     double busbw;           /* the lowest */
 };
 
+/* A sweep of many sizes keeps fewer for each. */
 enum { SOAK_SPANS = 128, SOAK_DIPS = 64 };
 
 struct soak_size {
@@ -36,16 +38,37 @@ struct soak_size {
     struct soak_dip *dips; /* the SOAK_DIPS deepest, in order of time */
     size_t dip_count;
     int64_t dips_seen;
+
+    /* Only while it is being measured. */
+    struct histogram histogram;
+    double dip_bar; /* a sample under this is a dip */
 };
 
 struct soak {
     struct soak_size *sizes; /* in the order in which they were first measured */
     size_t size_count;
+    size_t latest, series_start; /* in `sizes`, of the last row */
 };
 
+/* Takes in a row of the sweep, and returns how many of its size came before it. */
+int64_t soak_add(struct soak *soak, const struct sweep *sweep, const struct row *row);
+
+/* Whether they have one type, op and root. */
+bool soak_same_series(const struct point *a, const struct point *b);
+
+/* Brings the medians, drifts and dips up to date. More rows may follow. NULL is allowed. */
+void soak_settle(struct soak *soak);
+
+/* NULL is allowed. */
 void soak_free(struct soak *soak);
 
-/* The record's "soak" key of a sweep, and back. soak_unpack gives NULL for NULL, or for nonsense.
- */
+/* A time of day in this host's zone, which it names. */
+struct soak_moment {
+    char text[48];
+};
+struct soak_moment soak_moment(time_t when);
+
+/* The record's "soak" key of a sweep, and back: NULL if it is absent. */
+struct member;
 json_t *soak_pack(const struct soak *soak);
-struct soak *soak_unpack(const json_t *object);
+struct soak *soak_unpack(const struct member *object);

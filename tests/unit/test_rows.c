@@ -92,7 +92,7 @@ static void test_every_row_of_nccl_tests(void **state)
                     strtod(columns[BUS_FACTOR], NULL), 1e-4);
         assert_near(collective_algbw(cursor.collective, cursor.ranks, 1000, 1),
                     strtod(columns[BYTES_FACTOR], NULL), 1e-4);
-        if (cursor_next(&cursor) == CURSOR_END) {
+        if (cursor_next(&cursor, false) == CURSOR_END) {
             job_free(&job);
             cursor.job = NULL;
         }
