@@ -54,6 +54,8 @@ struct job_remark {
 struct job_check {
     double tolerance; /* a share: 0.1 */
     uint64_t size;    /* 0 lets each stage find its own */
+    /* The sizes of a baseline's stages, at which these then end their doubling; 0 for none. */
+    uint64_t alone_goal, pairs_goal, all_reduce_goal, alltoall_goal;
     bool all_pairs, skip_busy;
     int expect_gpus;  /* 0 if not given */
     int64_t deadline; /* nanoseconds; 0 if not given */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "coord/compare/contrast.h"
+#include "coord/compare/standing.h"
 #include "proto/text.h"
 
 static const char *const own_findings[] = {"regression", "baseline-incomplete", "not-comparable"};
@@ -54,6 +55,22 @@ static int compare_foresee(const struct record *old, const struct job *job, stru
                                    : contrast_sweeps_foresee(old, job, err);
 }
 
+static void compare_follow(struct job *job, const struct record *old)
+{
+    struct job_check *check = &job->check;
+    job->cpu_fallback &= strcmp(old->backend, "cpu") == 0;
+    for (size_t i = 0; i < old->round_count; i++) {
+        const struct round *round = &old->rounds[i];
+        if (standing_is_of(round, "alone"))
+            check->alone_goal = round->size;
+        else if (standing_is_of(round, "pairs"))
+            check->pairs_goal = round->size;
+        else if (standing_is_of(round, "together"))
+            *(round->collective == ALLTOALL ? &check->alltoall_goal : &check->all_reduce_goal) =
+                round->size;
+    }
+}
+
 struct saved *compare_open_baseline(struct job *job, struct error *err)
 {
     /* The job's collective is a statement about a table only if that fits several. */
@@ -75,7 +92,7 @@ struct saved *compare_open_baseline(struct job *job, struct error *err)
     else if (!baseline)
         error_prefix(err, "--baseline");
     else
-        job->cpu_fallback &= strcmp(baseline->record.backend, "cpu") == 0;
+        compare_follow(job, &baseline->record);
     return baseline;
 }
 

@@ -1,6 +1,7 @@
 #include "coord/run/trial.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "coord/check/sizing.h"
 #include "coord/dialect.h"
@@ -231,6 +232,18 @@ static uint64_t least_room(const struct trial *trial)
     return room;
 }
 
+/* Where busbw seems to level off differs from night to night, and a baseline needs like for like.
+ */
+static uint64_t size_goal(const struct trial *trial)
+{
+    const struct job_check *check = &trial->staff->team->fleet->job->check;
+    if (strcmp(trial->plan.stage, "together") == 0)
+        return trial->plan.collective == ALLTOALL ? check->alltoall_goal : check->all_reduce_goal;
+    if (strcmp(trial->plan.stage, "alone") == 0)
+        return check->alone_goal;
+    return strstr(trial->plan.stage, "pairs") ? check->pairs_goal : 0;
+}
+
 static void choose_first_size(struct trial *trial)
 {
     struct trial_size *size = trial->plan.size;
@@ -309,7 +322,9 @@ static bool grow(struct trial *trial)
     free(busbws);
     if (size->is_settled || !count)
         return false;
-    uint64_t next = sizing_next(trial->before, last, (int64_t)least_room(trial));
+    uint64_t goal = size_goal(trial);
+    uint64_t next = sizing_next(goal ? (struct sizing_step){0} : trial->before, last,
+                                (int64_t)MIN(least_room(trial), goal ?: UINT64_MAX));
     trial->before = last;
     size->is_settled = !next;
     size->bytes = next ?: size->bytes;
