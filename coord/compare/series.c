@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "coord/check/reading.h"
-#include "coord/soak/soak.h"
 #include "proto/text.h"
 
 /* Tables print bandwidths to two decimals, and times to a microsecond or better. explain has
@@ -19,8 +18,6 @@ struct sample {
     struct series_key key;
     size_t sweep;
     struct series_point point;
-    double lesser;  /* the row as a soak samples it */
-    double summary; /* a soak's median; such a sample is no row, and has nothing else */
 };
 
 struct samples {
@@ -86,40 +83,16 @@ static struct series_figure series_figure_of(const struct sweep *sweep, const st
     return isnormal((float)figure.speed) ? figure : (struct series_figure){0};
 }
 
-static double series_lesser(const struct row *row)
-{
-    double lesser = INFINITY;
-    for (enum place place = 0; place < PLACE_COUNT; place++) {
-        const struct figures *figures = &row->places[place];
-        if (figures->time_max > 0)
-            lesser = MIN(lesser, figures->busbw * figures->time / figures->time_max);
-    }
-    return isfinite(lesser) ? lesser : 0;
-}
-
 static void series_sample_sweep(struct samples *samples, const struct sweep *sweep, size_t index,
                                 struct series_terms terms)
 {
     for (const struct row *row = sweep->rows; row < sweep->rows + sweep->row_count; row++) {
-        struct sample sample = {series_key_of(sweep, &row->point, terms),
-                                index,
-                                {.size = row->point.size},
-                                series_lesser(row),
-                                0};
+        struct sample sample = {
+            series_key_of(sweep, &row->point, terms), index, {.size = row->point.size}};
         for (enum place place = 0; place < PLACE_COUNT; place++)
             sample.point.places[place] = series_figure_of(sweep, row, place, terms);
         if (sample.point.size)
             *APPEND(samples->all, samples->count) = sample;
-    }
-    if (!sweep->soak || sweep->rows_measured == (int64_t)sweep->row_count)
-        return;
-    for (size_t i = 0; i < sweep->soak->size_count; i++) {
-        const struct soak_size *size = &sweep->soak->sizes[i];
-        *APPEND(samples->all, samples->count) =
-            (struct sample){.key = series_key_of(sweep, &size->point, terms),
-                            .sweep = index,
-                            .point.size = size->point.size,
-                            .summary = size->median};
     }
 }
 
@@ -137,17 +110,14 @@ static double series_median(const struct sample *samples, size_t count, size_t o
     return median;
 }
 
-/* A long soak keeps only its first rows, and its summary is of another figure than theirs. So the
- * rows' medians are scaled by how that figure fared over the whole soak. */
+/* A long soak keeps an even sample of its cycles, so their median stands for the whole. */
 static struct series_point series_reduce(const struct sample *samples, size_t count)
 {
 #define MEDIAN(member) series_median(samples, count, offsetof(struct sample, member))
     struct series_point point = {.size = samples->point.size};
-    double scale = MEDIAN(summary) / MEDIAN(lesser);
-    scale = isnormal((float)scale) ? scale : 1;
     for (enum place place = 0; place < PLACE_COUNT; place++)
-        point.places[place] = (struct series_figure){MEDIAN(point.places[place].speed) * scale,
-                                                     MEDIAN(point.places[place].time) / scale,
+        point.places[place] = (struct series_figure){MEDIAN(point.places[place].speed),
+                                                     MEDIAN(point.places[place].time),
                                                      MEDIAN(point.places[place].doubt)};
     return point;
 #undef MEDIAN

@@ -123,11 +123,13 @@ static void setup_put_library(json_t *setup, const struct record *record,
 static void setup_put_hardware(json_t *setup, const json_t *host)
 {
     const json_t *ports = json_object_get(host, "rdma"), *gpus = json_object_get(host, "gpus");
-    json_t *firmware = json_array();
+    json_t *firmware = json_array(), *vbios = json_array();
     double gigabits = 0;
     int active = 0;
     for (size_t i = 0; i < ARRAY_LEN(facts); i++)
         setup_put(setup, facts[i][1], message_text(host, facts[i][0]));
+    setup_put(setup, "BIOS", message_text(json_object_get(host, "system"), "bios"));
+    setup_put(setup, "CANN", message_text(json_object_get(host, "cann"), "version"));
     bool has_rates = json_is_array(ports);
     for (size_t i = 0; i < json_array_size(ports); i++) {
         const json_t *port = json_array_get(ports, i), *rate = json_object_get(port, "gbps");
@@ -147,9 +149,12 @@ static void setup_put_hardware(json_t *setup, const json_t *host)
         char *bus = message_clean_text(gpu, "bus"), *what = xasprintf(GPU_AT "%s", bus);
         if (*bus)
             setup_put(setup, what, message_text(gpu, "uuid"));
+        if (*message_text(gpu, "vbios"))
+            json_array_append(vbios, json_object_get(gpu, "vbios"));
         free(what);
         free(bus);
     }
+    setup_put_set(setup, "VBIOS", vbios);
 }
 
 bool setup_is_private(const char *key)
@@ -205,7 +210,7 @@ json_t *setup_of_hosts(const struct record *record)
         if (host->skipped || host->health == HEALTH_SKIPPED)
             continue;
         setup_put_library(setup, record, host, stated);
-        setup_put(setup, has_gpus ? "GPU model" : "processor", models[i]);
+        setup_put(setup, has_gpus ? "device model" : "processor", models[i]);
         if (host->ranks > 0)
             json_object_set_new(setup, "ranks on a host", json_sprintf("%d", host->ranks));
         setup_put_hardware(setup, host->facts);

@@ -152,9 +152,10 @@ time_t member_moment(const struct member *parent, const char *key)
     if (!text || !*text)
         return 0;
     struct tm utc = {0};
-    const char *end = strptime(text, "%Y-%m-%dT%H:%M:%SZ", &utc);
-    if (end && !*end && utc.tm_year >= 70)
-        return timegm(&utc);
+    const char *end = strptime(text, "%Y-%m-%dT%H:%M:%S%z", &utc);
+    long offset = utc.tm_gmtoff; /* timegm ignores it, and clears it */
+    if (end && !*end && utc.tm_year >= 70 && utc.tm_year < 8000)
+        return timegm(&utc) - offset;
     member_refuse(parent, key, "must be a time such as 2026-01-31T23:59:00Z");
     return 0;
 }

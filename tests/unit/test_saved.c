@@ -9,7 +9,8 @@
 #include "tests/unit/sandbox.h"
 #include "tests/unit/unit.h"
 
-static const char *const written[] = {"run", "check", "error", "compared", "compared-check"};
+static const char *const written[] = {"run",      "check",          "error",
+                                      "compared", "compared-check", "soak"};
 
 static struct saved *open_kept(const char *name)
 {
