@@ -50,7 +50,7 @@ int check_options_settle(struct job *job, struct error *err)
     const struct job_check *check = &job->check;
     job->play = PLAY_CHECK;
     job->method.iters = TIMED_OPERATIONS;
-    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !check->expect_gpus && !job->baseline_path;
+    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !check->expect_gpus;
     if (check->expect_gpus && strcmp(job->backend, "cpu") == 0)
         return error_set(err, "--expect-gpus needs GPUs, which the cpu backend does not use");
     if (job->peak.kind == PEAK_NICS && job->host_count == 1)

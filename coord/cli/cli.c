@@ -103,7 +103,7 @@ static int settle_judgement(struct job *job, struct error *err)
     if (job->peak.kind == PEAK_AUTO && !job->diagnose)
         return error_set(err, "--peak auto needs the hosts' facts, which --no-diagnose turns off: "
                               "drop that, or give the peak, as in --peak 8x200G");
-    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !job->min_busbw && !job->baseline_path;
+    job->cpu_fallback &= job->peak.kind == PEAK_NONE && !job->min_busbw;
     return 0;
 }
 

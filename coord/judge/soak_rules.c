@@ -63,7 +63,8 @@ static bool soak_rules_describe_jitter(const struct soak_size *size, struct erro
                                        struct error *evidence)
 {
     error_format(text, "varied by %.0f%% of its median", size->spread * 100);
-    error_format(evidence, "nine in ten of %lld cycles had a busbw from %.4g to %.4g GB/s",
+    error_format(evidence,
+                 "over %lld cycles, busbw's 5th and 95th percentiles were %.4g and %.4g GB/s",
                  (long long)size->samples, size->low, size->high);
     return true;
 }
@@ -104,7 +105,9 @@ static const struct soak_size **soak_rules_choose(const struct soak *soak)
         const struct soak_size *size = &soak->sizes[i];
         if (!largest || !soak_same_series(&largest->point, &size->point))
             largest = size;
-        if (size->median > 0 && curve_is_large(size->point.size, largest->point.size))
+        bool is_outranked = size->point.size < SMALL_BYTES && largest->point.size >= SMALL_BYTES;
+        if (size->median > 0 && !is_outranked &&
+            curve_is_large(size->point.size, largest->point.size))
             chosen[count++] = size;
     }
     return chosen;

@@ -8,8 +8,9 @@
 #include "coord/report/record_json.h"
 #include "proto/text.h"
 
-static void print_settings(FILE *out, const struct job *job)
+static void print_settings(FILE *out, const struct record *record)
 {
+    const struct job *job = record->job;
     static const char *const blocking[] = {
         [BLOCKING_WAIT_BARRIER] = "wait and barrier after each inner iteration (-m)",
         [BLOCKING_WAIT] = "wait after each inner iteration (-m), no barrier",
@@ -30,7 +31,8 @@ static void print_settings(FILE *out, const struct job *job)
     if (method->blocking)
         fprintf(out, "# Blocking Enabled: %s \n", blocking[method->blocking]);
     if (method->per_iter) {
-        fputs("# Per-Iteration Report: CUDA event timing; i_* uses max over process rows", out);
+        fprintf(out, "# Per-Iteration Report: %s event timing; i_* uses max over process rows",
+                dialect_of(record->backend)->runtime);
         if (job->per_iter_skip)
             fprintf(out, "; summary skips first %d iterations", job->per_iter_skip);
         fputs(" \n", out);
@@ -95,7 +97,7 @@ void table_header(FILE *out, const struct record *record, const struct sweep *sw
     else
         fprintf(out, " backend=%s\n", record->backend);
     fprintf(out, "# Collective test starting: %s_perf\n", collectives[sweep->collective].name);
-    print_settings(out, record->job);
+    print_settings(out, record);
     fputs("#\n# Using devices\n", out);
     for (size_t i = 0; i < record->rank_count; i++) {
         const struct record_rank *rank = &record->ranks[i];
@@ -194,7 +196,7 @@ static void print_totals(FILE *out, const struct record *record, const struct sw
     const struct job *job = record->job;
     double average = record_avg_busbw(sweep);
     /* A signal is how an endless sweep ends. Any other must not read as one that passed. */
-    bool is_whole = sweep->complete || !job->cycles || (job->step_factor <= 1 && !job->step_bytes);
+    bool is_whole = sweep->complete || job_is_endless(job);
     const char *verdict = job->min_avg_busbw < 0                            ? ""
                           : is_whole && judge_is_fast_enough(record, sweep) ? "OK"
                                                                             : "FAILED";
@@ -257,15 +259,18 @@ static void print_variables(FILE *out, json_t *env)
     }
 }
 
-static void print_work(FILE *out, const struct job *job)
+static void print_work(FILE *out, const struct record *record)
 {
+    const struct job *job = record->job;
     fputs("# Collectives:", out);
     for (size_t i = 0; i < job->collective_count; i++)
         fprintf(out, " %s", collectives[job->collectives[i]].name);
     fprintf(out, "\n# Backend: %s, type: %s, op: %s\n", job->backend,
             job->type == JOB_ALL ? "all" : datatypes[job->type].name,
             job->op == JOB_ALL ? "all" : op_names[job->op]);
-    print_settings(out, job);
+    print_settings(out, record);
+    if (job->duration)
+        fprintf(out, "# Repeats for %g s\n", (double)job->duration / SECOND);
 }
 
 static void print_rendezvous(FILE *out, const struct job_rendezvous *rendezvous)
@@ -284,7 +289,7 @@ void table_plan(FILE *out, const struct record *record)
     const struct job *job = record->job;
     fputs("# Dry run: no host was contacted\n", out);
     if (job->collective_count)
-        print_work(out, job);
+        print_work(out, record);
     if (job->rendezvous.address)
         print_rendezvous(out, &job->rendezvous);
     if (job->net.text)

@@ -129,7 +129,7 @@ def test_a_killed_local_run_leaves_nothing(lab):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_keeps_the_rows_and_writes_the_footer(lab, agents, endless, number):
-    run = endless()
+    run = endless("--duration 1h")
     run.signal(number)
     run.expect(128 + number)
     assert run.record["status"] == "interrupted" and "error" not in run.record
@@ -171,8 +171,8 @@ def test_a_blocked_stdout_does_not_stop_heartbeats(lab, agents):
     run = lab.start(lab.reach(agents), ENDLESS, IMPATIENT, "-n 1000", stdout=write_end)
     wait_until(lambda: all(agent.workers for agent in agents), "the workers")
     time.sleep(3)
-    run.signal(signal.SIGINT)
-    assert run.expect(130).record["status"] == "interrupted"
+    run.signal(signal.SIGTERM)
+    assert run.expect(143).record["status"] == "interrupted"
     assert "cut short" not in agents[0].stderr
     os.close(read_end)
     os.close(write_end)
@@ -229,8 +229,8 @@ def test_a_second_coordinator_is_told_or_queues(lab, agents, endless):
     waiting = [lab.start(lab.reach(order), "--wait 100", QUICK) for order in (agents, agents[::-1])]
     for run in waiting:
         run.wait_for(lambda: "waiting" in run.stderr, "its place in the queue")
-    first.signal(signal.SIGINT)
-    first.expect(130)
+    first.signal(signal.SIGTERM)
+    first.expect(143)
     for run in waiting:
         run.expect(0)
 

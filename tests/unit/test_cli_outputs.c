@@ -39,13 +39,12 @@ static void a_baseline_is_a_threshold_with_a_tolerance(void **state)
 {
     (void)state;
     const struct job *job = typed_job("muster reduce --baseline old");
-    assert_true(job->baseline_tolerance == 0.05 && !job->cpu_fallback);
+    assert_true(job->baseline_tolerance == 0.05);
     assert_true(typed_job("muster reduce --baseline b --tolerance 10")->baseline_tolerance == 0.1);
     assert_true(typed_job("muster reduce --baseline b --tolerance 0.5%")->baseline_tolerance ==
                 0.005);
     job = typed_command("muster check --baseline old", CLI_CHECK);
-    assert_true(job->baseline_tolerance == 0.05 && job->check.tolerance == 0.1 &&
-                !job->cpu_fallback);
+    assert_true(job->baseline_tolerance == 0.05 && job->check.tolerance == 0.1);
     job = typed_command("muster check --tolerance 20%", CLI_CHECK);
     assert_true(job->baseline_tolerance == 0.2 && job->check.tolerance == 0.2 && job->cpu_fallback);
 

@@ -1,0 +1,109 @@
+"""Sweeps that repeat: how they end, and what they leave."""
+import csv
+import json
+import re
+import signal
+
+import pytest
+
+from harness import BIN, table_rows, wait_until
+
+SWEEP = "--backend cpu all_reduce -b 1K -e 4K -f 2 -n 2"
+
+
+def summary(text):
+    return re.findall(r"^# +(\S+) +float +sum +-1 +(\d+) .*%.*% ", text, re.M)
+
+
+def csv_rows(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_duration_ends_normally_after_whole_cycles(lab):
+    run = lab.run(SWEEP, "--duration 0.5s --csv rows.csv")
+    sweep = run.record["sweeps"][0]
+    cycles = sweep["soak"]["sizes"][0]["samples"]
+    assert run.record["status"] == "passed" and sweep["complete"]
+    assert len(run.rows) == len(csv_rows(lab.folder / "rows.csv")) == 3 * cycles
+    assert cycles == 1 or summary(run.stdout) == [(size, str(cycles)) for size in ("1K", "2K", "4K")]
+
+
+def test_a_duration_reaches_every_collective_and_op(lab):
+    run = lab.run("--backend cpu all_reduce,broadcast -b 1K -e 1K -i 0 -o all --duration 0.5s")
+    reduced, copied = run.record["sweeps"]
+    assert len({size["op"] for size in reduced["soak"]["sizes"]}) == 6
+    assert reduced["complete"] and copied["complete"] and copied["rows"]
+
+
+def test_the_summary_agrees_with_the_rows_and_prints_again_from_the_record(lab):
+    run = lab.run(SWEEP, "-N 9 -a 3")
+    sweep = run.record["sweeps"][0]
+    for size in sweep["soak"]["sizes"]:
+        figures = sorted(min(row["out_of_place"]["busbw"], row["in_place"]["busbw"])
+                         for row in sweep["rows"] if row["size"] == size["size"])
+        assert size["median"] == pytest.approx(figures[4], rel=0.0025)
+        assert size["worst"] == pytest.approx(figures[0])
+    again = lab.program(BIN / "muster", "report", run.record_path).expect(0)
+    assert summary(again.stdout) == summary(run.stdout) != []
+    assert table_rows(again.stdout) == run.rows
+
+
+@pytest.mark.parametrize("endless", ["-N 0", "-f 1 -i 0"])
+def test_ctrl_c_is_the_normal_end_of_an_endless_sweep(lab, endless):
+    agents = lab.agents(2)
+    run = lab.start(lab.reach(agents), SWEEP, endless).await_rows(7)
+    run.signal(signal.SIGINT)
+    assert run.expect(0).record["status"] == "passed"
+    assert "test concluded" in run.stdout and "FAILED" not in run.stdout and summary(run.stdout)
+    assert not any(agent.workers for agent in agents)
+
+
+def test_ctrl_c_does_not_hide_a_failure(lab, gpus):
+    run = lab.start("all_reduce -g 2 -b 1K -e 1K -N 0", env=dict(gpus, STANDIN_FAULT="flip,rank=1"))
+    run.await_rows(2).signal(signal.SIGINT)
+    assert run.expect(1).findings("wrong-values")
+
+
+@pytest.mark.parametrize("words, fault", [("all_reduce", "hang,bytes=16"),
+                                          ("all_reduce,reduce", "")])
+def test_ctrl_c_is_an_interruption_where_part_was_never_measured(lab, gpus, words, fault):
+    run = lab.start(words, "-g 2 -b 8 -e 16 -f 2 -w 0 -N 0", env=dict(gpus, STANDIN_FAULT=fault))
+    run.await_rows(1 if fault else 5).signal(signal.SIGINT)
+    assert bool(run.expect(130).findings("never-reached")) == (not fault)
+
+
+def test_a_killed_coordinator_leaves_every_row_and_a_record(lab):
+    run = lab.start(SWEEP, "--duration 1h --csv rows.csv --prometheus soak.prom").await_rows(20)
+    wait_until((lab.folder / "soak.prom").exists, "the first refresh")
+    run.process.kill()
+    run.wait()
+    sizes = [row["size_bytes"] for row in csv_rows(lab.folder / "rows.csv")]
+    assert sizes[:len(run.rows)] == [row[0] for row in run.rows]
+    assert run.record["status"] == "interrupted" and not run.record["sweeps"][0]["complete"]
+
+
+def test_a_csv_that_cannot_be_written_ends_the_run(lab):
+    limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 64; exec "$@" >/dev/null', "sh"]
+    run = lab.run(SWEEP, "--duration 1h --csv rows.csv --json -", prefix=limited, code=3)
+    assert "cannot write rows.csv: File too large" in run.stderr
+
+
+def test_a_soak_that_crashes_keeps_its_summary(lab, gpus):
+    run = lab.run("all_reduce -g 2 -b 1K -e 1K -n 1 --duration 1h", code=3,
+                  env=dict(gpus, STANDIN_FAULT="crash,rank=1,bytes=1024,nth=50"))
+    assert summary(run.stdout) and "Avg bus" not in run.stdout
+
+
+def test_report_converts_a_failed_run_and_refuses_what_cannot_be(lab):
+    failed = lab.run(SWEEP, "--min-busbw 1000", code=1).record_path
+
+    def report(*words):
+        return lab.program(BIN / "muster", "report", failed, *words)
+    assert report("--json", "copy.json", "--html", "run.html").expect(0).stdout == ""
+    assert json.loads((lab.folder / "copy.json").read_text()) == json.loads(failed.read_text())
+    assert "alg_bandwidth" in report("--format", "hccl").expect(0).stdout
+    assert "several" in report(failed, "--prometheus", "x").expect(2).stderr
+    assert "not the record of a check" in report("--good", "x").expect(2).stderr
+    assert "keeps the verdict" in report("--peak", "1").expect(2).stderr
+    assert not (lab.folder / "x").exists()
