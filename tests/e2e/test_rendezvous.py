@@ -12,6 +12,9 @@ from harness import BIN, children, is_running, wait_until
 
 QUICK = "--backend cpu all_reduce -b 8 -e 1K -f 4 -n 2 -w 1"
 ENDLESS = "--backend cpu all_reduce -b 8 -e 8 -N 0"
+# The stand-in's fixed times decide a check, not this machine's speed.
+CHECK = "check --size 64K --tolerance 90 --peak 0.0001"
+STEADY = {"STANDIN_DEVICES": "1", "STANDIN_OP_NS": "5000000"}
 PID_1 = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 
 
@@ -94,13 +97,13 @@ def test_auto_says_which_scheduler_it_read(lab, job):
     assert names(runs[0]) == ["%s-node%d" % (socket.gethostname(), rank) for rank in range(2)]
 
 
-@pytest.mark.parametrize("command", ["hosts", "check --size 1M"])
+@pytest.mark.parametrize("command", ["hosts", CHECK])
 def test_other_commands_follow_each_other_on_one_port(lab, job, gpus, command):
     two = job(2)
     script = '"$@" && "$@"'
     runs = [lab.start(command, "--key key --rendezvous %s --nodes 2 --node-rank %d --json %d.json"
-                      % (two.address, rank, rank), "--peak 0.0001" if "check" in command else "",
-                      env=dict(gpus, STANDIN_DEVICES="1", MUSTER_NODE_NAME="n%d" % rank),
+                      % (two.address, rank, rank),
+                      env=dict(gpus, MUSTER_NODE_NAME="n%d" % rank, **STEADY),
                       prefix=["sh", "-c", script, "sh"]) for rank in range(2)]
     expect_all(runs, 0)
     assert runs[1].stderr.count("the run passed") == 2 and not runs[1].stdout
@@ -239,8 +242,8 @@ def test_a_signal_in_a_run_ends_every_node_and_worker(job, victim, number, codes
 
 
 def test_a_check_goes_on_without_a_node_that_never_came(job, gpus):
-    three = job(3, "check --size 1M --peak 0.0001 --wait 2")
-    env = dict(gpus, STANDIN_DEVICES="1")
+    three = job(3, CHECK + " --wait 2")
+    env = dict(gpus, **STEADY)
     other = await_text(three.start(1, "--wait 100", env=env), "waiting")
     first = three.start(0, env=env)
     expect_all([other], 1, "node2 is bad: node rank 2 never came")
