@@ -6,7 +6,7 @@ from harness import ROOT
 ID = r"[a-z]+(?:-[a-z]+)+"
 # These hold the names of options, and of findings that are made elsewhere.
 OTHER_NAMES = ("_options.c", "causes.c")
-NOT_FINDINGS = {"muster-agent", "dma-buf", "out-of-place", "in-place"}
+NOT_FINDINGS = {"muster-agent", "dma-buf", "out-of-place", "in-place", "stand-in", "nvidia-smi"}
 
 
 def ids_in_source():
