@@ -125,9 +125,7 @@ static void add_sweep(struct gauges *gauges, const struct sweep *sweep)
     struct shown shown = {0};
     for (size_t i = 0; i < sweep->row_count; i++)
         shown_offer(&shown, sweep->rows[i].point.size);
-    /* The rows that a long soak keeps are its first, and would hide what came after. */
-    bool is_outrun = sweep->soak && sweep->rows_measured > (int64_t)sweep->row_count;
-    for (size_t i = 0; i < sweep->row_count && !is_outrun; i++)
+    for (size_t i = 0; i < sweep->row_count; i++)
         if (shown_has(&shown, sweep->rows[i].point.size))
             add_row(gauges, sweep, &sweep->rows[i]);
     if (!sweep->complete || !sweep->row_count)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import sysroot
-from harness import ROOT
+from harness import BIN, ROOT
 from metrics import PROMTOOL, Metrics, promtool
 from test_check import WIDE, gpu_agents, start
 from test_hosts import host_env, survey
@@ -19,6 +19,10 @@ def read_csv(path):
         header, *lines = csv.reader(file, strict=True)
     assert all(len(line) == len(header) for line in lines)
     return [dict(zip(header, line)) for line in lines]
+
+
+def report(lab, run, files):
+    lab.program(BIN / "muster", "report", run.record_path, *files.split()).expect(0)
 
 
 def test_a_benchmarks_files_agree_with_its_record(lab):
@@ -41,7 +45,7 @@ def test_a_benchmarks_files_agree_with_its_record(lab):
     assert metrics.values("busbw_bytes_per_second", collective="broadcast", size_bytes="4096",
                           place="in_place") == [pytest.approx(worst * 1e9)]
 
-    lab.run(["report", run.record_path], "--csv again.csv --prometheus again.prom")
+    report(lab, run, "--csv again.csv --prometheus again.prom")
     assert read_csv(lab.folder / "again.csv") == lines
     assert Metrics(lab.folder / "again.prom").names == metrics.names
 
@@ -73,7 +77,7 @@ def test_a_checks_files_name_the_bad_host(lab, gpus):
 
 def test_muster_hosts_gives_an_inventory(lab, gpus):
     tree = sysroot.hgx(lab.folder / "a", gpus=1)
-    lab.run(["report", survey(lab, env=host_env(gpus, tree, 1)).record_path], FILES)
+    report(lab, survey(lab, env=host_env(gpus, tree, 1)), FILES)
     parts = [(line["part"], line["serial"], line["firmware"])
              for line in read_csv(lab.folder / "out.csv")]
     assert [part[0] for part in parts] == ["system", "gpu", "nic", "nic", "nic"]

@@ -76,7 +76,7 @@ static void an_error_or_wrong_values_leave_no_figure(void **state)
     }
 }
 
-static void a_long_soak_shows_its_summary_and_not_its_first_rows(void **state)
+static void a_soak_under_way_shows_its_summary(void **state)
 {
     (void)state;
     struct record *record = graded_begin(RUN, 1);
@@ -87,11 +87,9 @@ static void a_long_soak_shows_its_summary_and_not_its_first_rows(void **state)
                              .spans = (struct soak_span[]){{.mean = 9}, {.mean = 3}},
                              .span_count = 2};
     sweep->soak = &(struct soak){.sizes = &size, .size_count = 1};
-    sweep->rows_measured = 30000;
     record->status = STATUS_INTERRUPTED;
     const char *text = text_of(record);
     sweep->soak = NULL;
-    assert_int_equal(count(text, "\nmuster_busbw"), 0);
     assert_contains(text, POINT ",statistic=\"median\"} 5000000000\n");
     assert_contains(text, POINT ",statistic=\"latest\"} 3000000000\n");
     assert_contains(text, "muster_soak_drift_ratio" POINT "} -0.5\n");
@@ -112,7 +110,7 @@ int main(void)
         cmocka_unit_test(repeated_rows_are_one_series_of_the_worst),
         cmocka_unit_test(many_sizes_give_one_for_each_power_of_two),
         cmocka_unit_test(an_error_or_wrong_values_leave_no_figure),
-        cmocka_unit_test(a_long_soak_shows_its_summary_and_not_its_first_rows),
+        cmocka_unit_test(a_soak_under_way_shows_its_summary),
         cmocka_unit_test(a_name_stays_in_its_label),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
