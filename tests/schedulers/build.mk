@@ -16,6 +16,5 @@ $(BUILD)/conda/%/bin:
 test-schedulers: $(KUBE_BIN) $(TORCH_BIN)
 	@scripts/packages.sh build test cluster
 	@$(MAKE) -s $(AGAIN) all standins
-	MUSTER_BUILD=$(abspath $(BUILD)) KUBE_BIN=$(abspath $(KUBE_BIN)) \
-		TORCH_BIN=$(abspath $(TORCH_BIN)) CUDA_ROOT=$(CUDA_ROOT) PYTHONPATH=tests/e2e \
-		$(PYTHON) -B -m pytest -p no:cacheprovider -q -rfEs $(PYTEST_FLAGS) tests/schedulers
+	KUBE_BIN=$(abspath $(KUBE_BIN)) TORCH_BIN=$(abspath $(TORCH_BIN)) CUDA_ROOT=$(CUDA_ROOT) \
+		PYTHONPATH=tests/e2e $(PYTEST) tests/schedulers

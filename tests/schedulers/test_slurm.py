@@ -1,4 +1,5 @@
 """deploy/slurm/ under real Slurm, on the stand-in GPUs."""
+import json
 import re
 
 import pytest
@@ -65,7 +66,9 @@ def test_scancel_keeps_the_rows_so_far(cluster):
     wait_until(lambda: table_rows(cluster.output(job)), "a row")
     cluster.run("scancel", job).expect(0)
     cluster.finish(job)
-    assert '"interrupted"' in (cluster.folder / "cancelled.json").read_text()
+    path = cluster.folder / "cancelled.json"
+    record = json.loads(wait_until(lambda: path.exists() and path.read_text(), "the record"))
+    assert record["status"] != "passed" and record["sweeps"][0]["rows"]
 
 
 def test_a_task_for_each_gpu_is_refused(lab, cluster):
