@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "agent/process.h"
 #include "agent/shell.h"
 #include "proto/program.h"
 #include "proto/text.h"
@@ -23,6 +24,7 @@ static const struct flag {
     {'h', "help", NULL, "print this and exit"},
     {'V', "version", NULL, "print the version and exit"},
     {'P', "private", NULL, NULL},
+    {'S', "sheltered", NULL, NULL},
 };
 
 static int print_help(void)
@@ -75,6 +77,9 @@ static int parse(int argc, char **argv, struct agent_config *config, struct shel
             break;
         case 'P':
             options->is_private = policy->trusting = true;
+            break;
+        case 'S':
+            process_shelter();
             break;
         case 'h':
             return print_help();

@@ -28,6 +28,16 @@ struct process {
     uint64_t orders, orders_seen;
 };
 
+static sigset_t blocked; /* in workers */
+
+void process_shelter(void)
+{
+    sigaddset(&blocked, SIGINT);
+    sigaddset(&blocked, SIGTERM);
+    sigaddset(&blocked, SIGHUP);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+}
+
 static void on_message(void *owner, json_t *message, size_t bytes)
 {
     struct process *process = owner;
@@ -115,13 +125,12 @@ static int start(struct process *process, char *program, char **env, int *fds, s
     for (int fd = STDOUT_FILENO; fd < INHERITED_FDS && !code; fd++)
         code = posix_spawn_file_actions_adddup2(&actions, fds[fd], fd);
 
-    sigset_t all, none;
+    sigset_t all;
     sigfillset(&all);
-    sigemptyset(&none);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigmask(&attributes, &blocked);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 
     char *args[] = {program, NULL};

@@ -13,6 +13,9 @@
 
 /* Node 0 says nothing while it judges and writes, perhaps to a slow file system. */
 #define WRITING_TIME (60 * SECOND)
+/* A cancelled job's nodes are all signalled within about this time. A node carries on for so long,
+ * so that node 0 gets its own signal first, and blames no one. */
+#define SIGNAL_SPREAD SECOND
 /* The agent cannot see this connection's backlog, which it would ration its logs by. */
 #define LOG_BACKLOG_BYTES (8 << 20)
 
@@ -23,7 +26,8 @@ struct guest {
     uv_timer_t ticker;
     struct error problem; /* why the last try failed */
     bool has_begun, was_in;
-    int code; /* negative until it is over */
+    int64_t leave_at; /* after a signal, or 0 */
+    int code;         /* negative until it is over */
 };
 
 static void say(const struct guest *guest, const char *line)
@@ -87,7 +91,7 @@ static void begin(struct guest *guest)
                                                  .closed = on_agent_closed};
     struct error err;
     guest->has_begun = true;
-    if (!(guest->agent = own_agent_start(&events, guest, &err)))
+    if (!(guest->agent = own_agent_start(guest->job, &events, guest, &err)))
         leave_run(guest, err.text);
 }
 
@@ -149,11 +153,21 @@ static void on_lost(void *owner, const char *why, bool final)
     }
 }
 
+static void obey_signal(struct guest *guest)
+{
+    char *why =
+        xasprintf("stopped by signal %d (%s)", signals_caught(), strsignal(signals_caught()));
+    leave_run(guest, why);
+    end(guest, EXIT_SIGNAL_BASE + signals_caught(), why);
+}
+
 /* Once a node is in, it is node 0's time that counts. */
 static void on_tick(uv_timer_t *timer)
 {
     struct guest *guest = timer->data;
     const struct caller *caller = &guest->caller;
+    if (guest->leave_at && clock_now() >= guest->leave_at)
+        obey_signal(guest);
     if (guest->code >= 0 || caller->is_open || caller->clock < MAX(guest->job->wait, SECOND))
         return;
     const char *why = guest->problem.text;
@@ -168,10 +182,10 @@ static void on_tick(uv_timer_t *timer)
 static void on_signal(void *context)
 {
     struct guest *guest = context;
-    char *why =
-        xasprintf("stopped by signal %d (%s)", signals_caught(), strsignal(signals_caught()));
-    leave_run(guest, why);
-    end(guest, EXIT_SIGNAL_BASE + signals_caught(), why);
+    if (!guest->has_begun)
+        obey_signal(guest);
+    else if (!guest->leave_at)
+        guest->leave_at = clock_now() + SIGNAL_SPREAD;
 }
 
 int guest_serve(const struct job *job, const struct key_ring *keys)

@@ -2,9 +2,10 @@
  * belongs to the user, and kills its workers and leaves when its channel closes. */
 #pragma once
 
+#include "coord/job.h"
 #include "proto/channel.h"
 
-struct channel *own_agent_start(const struct channel_events *events, void *owner,
-                                struct error *err);
+struct channel *own_agent_start(const struct job *job, const struct channel_events *events,
+                                void *owner, struct error *err);
 
 bool own_agent_is_running(void);

@@ -193,7 +193,7 @@ static char *describe_self(void)
 static int open_links(struct shell *shell, struct error *err)
 {
     struct link *links = shell->links;
-    if (!(links[0].channel = own_agent_start(&link_events, &links[0], err)))
+    if (!(links[0].channel = own_agent_start(shell->job, &link_events, &links[0], err)))
         return -1;
     on_opened(&links[0]);
     for (int host = 1; host < (int)shell->job->host_count; host++)

@@ -167,8 +167,8 @@ def test_skip_unreachable_runs_on_those_that_came_and_a_late_node_is_turned_away
     first = three.start(0).await_rows()
     expect_all([three.start(1)], 3, "came after the run had begun")
     expect_all([three.start(2)], 3, "another node has that node rank")
-    first.await_rows(len(first.rows) + 1).signal(signal.SIGINT)
-    expect_all([first, other], 130, "node rank 1 never came")
+    first.await_rows(len(first.rows) + 1).signal(signal.SIGTERM)
+    expect_all([first, other], 143, "node rank 1 never came")
     assert [rank["host"] for rank in first.record["ranks"]] == ["n0", "n2"]
 
 
@@ -239,6 +239,22 @@ def test_a_signal_in_a_run_ends_every_node_and_worker(job, victim, number, codes
     assert [run.wait().code for run in runs] == codes
     assert text in runs[2].stderr
     wait_until(lambda: not any(map(is_running, workers)), "the workers to go")
+
+
+def test_a_cancelled_job_blames_no_node(job, gpus):
+    """Slurm signals every process of a step. Node 0 is the last to hear of it here."""
+    runs = job(2, CHECK).start_all(
+        env=dict(gpus, STANDIN_DEVICES="1", STANDIN_FAULT="hang"))
+
+    def descendants():
+        agents = [pid for run in runs for pid in children(run.pid)]
+        workers = [pid for agent in agents for pid in children(agent)]
+        return agents + workers if len(workers) >= 2 else None
+    for pid in wait_until(descendants, "the workers") + [runs[1].pid, runs[0].pid]:
+        os.kill(pid, signal.SIGTERM)
+    expect_all(runs, 143)
+    assert runs[0].record["status"] == "interrupted"
+    assert "bad" not in [host["health"] for host in runs[0].record["hosts"]]
 
 
 def test_a_check_goes_on_without_a_node_that_never_came(job, gpus):
