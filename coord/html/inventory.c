@@ -92,7 +92,8 @@ static void inventory_print_host(FILE *out, const struct record *record, const s
 {
     const struct record_host *host = &record->hosts[index];
     const json_t *nics = json_object_get(host->facts, "rdma");
-    fprintf(out, "<tbody><tr><th colspan=5><small>%zu</small> ", index + 1);
+    /* Not a th: a PDF lists each as a heading of every cell below, and so grows with the square. */
+    fprintf(out, "<tbody><tr><td class=host colspan=5><small>%zu</small> ", index + 1);
     markup_text(out, "%s", host->name);
     if (host->reason)
         markup_element(out, "small", " %s: %s", health_names[host->health], host->reason);

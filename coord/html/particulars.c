@@ -236,7 +236,7 @@ void particulars_print(FILE *out, const struct exhibit *exhibit)
     /* A log's record is dated by when it was read. */
     fprintf(out, "<dl><dt>Started<dd>%s\n<dt>%s<dd>%s\n<dt>Backend<dd>",
             markup_moment(exhibit->is_log ? 0 : record->started).text,
-            record->status > STATUS_PLANNED ? "Figures up to" : "Ended",
+            record->status == STATUS_INTERRUPTED ? "Figures up to" : "Ended",
             markup_moment(exhibit->is_log ? 0 : record->ended).text);
     markup_text(out, "%s", record->backend);
     particulars_print_criteria(out, exhibit);

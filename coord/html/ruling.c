@@ -248,12 +248,11 @@ static const char *ruling_unfinished(const struct record *record)
 {
     if (record->status == STATUS_PLANNED)
         return "Not run: this is only a plan";
+    /* What is written while a run goes on has this status too. */
     if (record->status == STATUS_INTERRUPTED)
-        return "Incomplete: the run was interrupted";
-    if (record->status != STATUS_PASSED)
-        return "Incomplete: the run had not ended";
+        return "Incomplete: interrupted, or still running";
     for (size_t i = 0; i < record->sweep_count; i++)
-        if (!record->sweeps[i].complete && !record->sweeps[i].soak)
+        if (!record->sweeps[i].complete)
             return "Incomplete: a sweep was cut short";
     return NULL;
 }

@@ -90,7 +90,7 @@ static const char charts_rules[] =
     ".dips{columns:2}\n";
 
 static const char tables_rules[] =
-    "table{width:100%;margin:.7em 0;border-collapse:collapse;font-size:.92em;"
+    "table{width:100%;margin:.7em 0;border-spacing:0;font-size:.92em;"
     "font-variant-numeric:tabular-nums}\n"
     "th,td{padding:.22em .6em;text-align:left;vertical-align:top}\n"
     "thead th{border-bottom:1px solid #7b8592;color:#454f5e;font-size:.92em;vertical-align:bottom;"
@@ -105,7 +105,8 @@ static const char tables_rules[] =
     ".inventory{font-size:.8em}\n"
     ".inventory td{padding:.08em .45em;border:0}\n"
     ".inventory th{padding:.25em .45em}\n"
-    ".inventory tbody th{border-top:1px solid #d5dae0;background:#f3f5f7}\n"
+    ".inventory .host{padding:.25em .45em;font-weight:700;border-top:1px solid "
+    "#d5dae0;background:#f3f5f7}\n"
     ".inventory thead th:nth-child(1){width:10%}\n"
     ".inventory thead th:nth-child(2){width:24%}\n"
     ".inventory thead th:nth-child(3){width:35%}\n"

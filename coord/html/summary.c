@@ -120,7 +120,7 @@ static void summary_print_grounds(FILE *out, const struct exhibit *exhibit, stru
     }
     summary_print_errors(out, record);
     if (ruling->tone == RULING_FAILED && record->status == STATUS_INTERRUPTED)
-        fputs("<li>The run was also interrupted.</li>", out);
+        fputs("<li>The run was also interrupted, or is still going.</li>", out);
     json_array_foreach (ruling->reservations, i, line)
         markup_element(out, "li", "%s", json_string_value(line));
     json_array_foreach (criteria, i, line)
