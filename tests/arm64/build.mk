@@ -20,11 +20,13 @@ $(ARM64_EMULATED)/emulate: tests/arm64/emulate.sh $(ARM64_SYSROOT)
 	install -D $(ARM64_SYSROOT)/usr/lib/aarch64-linux-gnu/ld-linux-aarch64.so.1 $(@D)/loader
 	$(foreach name,$(notdir $(PROGRAMS)),ln -sf emulate $(@D)/$(name) &&) install $< $@
 
+# Emulation is slow, so the simulation tries fewer seeds than in make test.
 .PHONY: test-arm64 dist-arm64
 test-arm64:
 	@scripts/packages.sh build test arm64
 	@$(MAKE) -s $(AGAIN) all standins $(ARM64_EMULATED)/emulate
-	@$(MAKE) $(ARM64_FLAGS) all standins test-unit $(SIM_TESTS:$(BUILD)/%=$(ARM64)/%.passed)
+	@SIM_SCHEDULES=$${SIM_SCHEDULES:-100} $(MAKE) $(ARM64_FLAGS) all standins test-unit \
+		$(SIM_TESTS:$(BUILD)/%=$(ARM64)/%.passed)
 	@PYTHONPATH=tests/e2e $(PYTEST) tests/arm64
 
 dist-arm64: $(ARM64_SYSROOT)

@@ -172,7 +172,9 @@ def test_an_agent_is_flat_after_a_thousand_runs(lab):
     job = [BIN / "muster"] + lab.reach([agent]) + "--backend cpu all_reduce -b 8 -e 8 -n 1".split()
 
     def use_after(runs):
-        lab.program("sh", "-ec", 'for i in $(seq %d); do "$@"; done' % runs, "sh", *job).expect(0)
+        for _ in range(0, runs, 50):  # a few at a time, or a busy machine would seem stuck
+            lab.program("sh", "-ec", 'for i in $(seq %d); do "$@"; done' % min(runs, 50),
+                        "sh", *job).expect(0)
         lab.run(job[1:])
         with open("/proc/%d/status" % agent.pid) as status:
             return int(re.search(r"RssAnon:\s+(\d+)", status.read()).group(1))
