@@ -68,7 +68,7 @@ def test_scancel_keeps_the_rows_so_far(cluster):
     cluster.finish(job)
     path = cluster.folder / "cancelled.json"
     record = json.loads(wait_until(lambda: path.exists() and path.read_text(), "the record"))
-    assert record["status"] != "passed" and record["sweeps"][0]["rows"]
+    assert record["status"] == "interrupted" and record["sweeps"][0]["rows"]
 
 
 def test_a_task_for_each_gpu_is_refused(lab, cluster):
