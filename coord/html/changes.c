@@ -96,7 +96,7 @@ void changes_print(FILE *out, const struct exhibit *exhibit)
     if (!comparison)
         return;
     exhibit_heading(out, exhibit, "Against the baseline");
-    markup_element(out, "p", "%s", comparison->summary ?: "");
+    markup_element(out, "p", "Outcome: %s", comparison->summary ?: "");
     markup_element(out, "p class=aside", "The baseline is %s. Its date: %s.", comparison->baseline,
                    markup_moment(comparison->started).text);
     for (size_t i = 0; i < json_array_size(comparison->notes); i++)
