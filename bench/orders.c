@@ -216,7 +216,7 @@ static int read_point(const struct rank *rank, const json_t *object, struct poin
         (info->rooted && (root < 0 || root >= rank->ranks)) || count > rank->bytes ||
         (rank->collective != ALLTOALLV && count * shares * datatypes[type].size != size))
         return error_set(err, "malformed point");
-    *point = (struct point){type, op, (int)root, count, size};
+    *point = (struct point){type, op, (int)root, count, size, 0};
     return 0;
 }
 

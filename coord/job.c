@@ -75,7 +75,8 @@ void job_free(struct job *job)
 
 bool job_is_endless(const struct job *job)
 {
-    return !job->duration && (!job->cycles || (job->step_factor <= 1 && !job->step_bytes));
+    return !job->duration &&
+           (!job->cycles || (job->step_factor <= 1 && !job->step_bytes && !job->step_ratio));
 }
 
 bool job_has_table(const struct job *job)

@@ -102,7 +102,9 @@ struct job {
     size_t collective_count;
     bool all_collectives; /* `all`: those that the rank count rules out are skipped, not refused */
     uint64_t min_bytes, max_bytes, step_bytes, step_factor; /* a factor above 1 wins */
-    int cycles;                                             /* -N; 0 is for ever */
+    double step_ratio;  /* hccl_test's -f, where it has a fraction, in place of both steps; or 0 */
+    bool hccl_sizes;    /* sizes are rounded as hccl_test does: see coord/sizes.h */
+    int cycles;         /* -N; 0 is for ever */
     int64_t duration;   /* --duration, in nanoseconds, in place of cycles; 0 if not given */
     int type, op, root; /* or JOB_ALL */
     struct method method;

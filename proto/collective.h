@@ -26,6 +26,7 @@ struct collective_info {
     bool reduces;
     bool takes_op; /* -o applies: sendrecv prints the op, though it reduces nothing */
     bool rooted;
+    bool is_variant;         /* one library's own call: run only by name, and never composed */
     bool unchecked_in_place; /* in place it overwrites what it has yet to send */
     int bus_passes;          /* busbw / algbw is passes * (n - 1) / n, or 1 where this is 0 */
 };
@@ -39,6 +40,7 @@ struct point {
     int root;       /* -1 where there is none */
     uint64_t count; /* elements, for each rank where the collective has shares */
     uint64_t size;  /* bytes in the larger of the two buffers */
+    uint64_t asked; /* hccl_test's data_size, where the count was rounded up from that; else 0 */
 };
 
 /* Returns -1 for an unknown name. */

@@ -4,8 +4,8 @@ uint64_t traffic_bytes(const struct traffic *traffic, int ranks, uint64_t total,
 {
     if (traffic->matrix)
         return traffic->matrix[(size_t)from * traffic->matrix_ranks + to];
-    if (ranks == 1)
-        return total / 16 * 16;
+    if (ranks == 1 || !traffic->spread)
+        return total / ranks;
     double all_distances = (double)ranks * (ranks - 1) / 2;
     double by_distance = (double)((to - from + ranks) % ranks) * (double)total / all_distances;
     double even = (double)total / ranks;

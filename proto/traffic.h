@@ -9,7 +9,8 @@ struct traffic {
     uint64_t *matrix; /* bytes from row to column, each a multiple of 16 */
 };
 
-/* Bytes from one rank to another, when each has `total` to share out. A matrix ignores `total`. */
+/* Bytes from one rank to another, when each has `total` to share out: the same whole number of
+ * elements for every rank. A matrix ignores `total`. */
 uint64_t traffic_bytes(const struct traffic *traffic, int ranks, uint64_t total, int from, int to);
 
 /* All that one rank sends, and receives. */
