@@ -2,13 +2,19 @@
 
 #include "coord/judge/curve.h"
 
+/* A saved log has one time for all ranks. */
+#define COLUMNS(times)                                                                             \
+    ">Size|>Bytes|" times "|>busbw as drawn<br>GB/s|>As printed, out<br>of place, GB/s|"           \
+    ">As printed, in<br>place, GB/s"
+
 static void readings_print_row(FILE *out, const struct sweep *sweep,
                                const struct curve_point *point)
 {
     const struct figures *figures = &point->row->places[point->place];
     fprintf(out, "<tr><td class=n>%s<td class=n>%llu", markup_size((double)point->point.size).text,
             (unsigned long long)point->point.size);
-    markup_figure_cell(out, figures->time_min);
+    if (!sweep->reading.source)
+        markup_figure_cell(out, figures->time_min);
     markup_figure_cell(out, figures->time_max);
     markup_figure_cell(out, point->busbw);
     for (enum place place = 0; place < PLACE_COUNT; place++)
@@ -34,9 +40,9 @@ void readings_print(FILE *out, const struct exhibit *exhibit)
             exhibit_name_curve(out, exhibit, sweep, &curve->points->point);
             fputs("</h3>", out);
             markup_table(out, "figures",
-                         ">Size|>Bytes|>Fastest rank<br>&micro;s|>Slowest rank<br>&micro;s|"
-                         ">busbw as drawn<br>GB/s|>As printed, out<br>of place, GB/s|"
-                         ">As printed, in<br>place, GB/s");
+                         sweep->reading.source
+                             ? COLUMNS(">Time<br>&micro;s")
+                             : COLUMNS(">Fastest rank<br>&micro;s|>Slowest rank<br>&micro;s"));
             for (size_t j = 0; j < MIN(curve->count, MARKUP_MOST_ROWS); j++)
                 readings_print_row(out, sweep, &curve->points[markup_row_index(j, curve->count)]);
             markup_end_sizes(out, curve->count);

@@ -113,7 +113,11 @@ static void speed_add_baseline(struct drawing *drawing, const struct exhibit *ex
             continue;
         struct line *line = speed_add_line(drawing, PEN_BASELINE, old->size_count);
         for (size_t j = 0; j < old->size_count; j++) {
-            const struct comparison_pair *pair = &old->sizes[j].places[old->sizes[j].place];
+            /* The faster place, as for the line beside it, which must not be flattered. */
+            const struct comparison_pair *pair = &old->sizes[j].places[OUT_OF_PLACE];
+            if (!collectives[old->collective].unchecked_in_place &&
+                old->sizes[j].places[IN_PLACE].old_busbw > pair->old_busbw)
+                pair = &old->sizes[j].places[IN_PLACE];
             if (old->sizes[j].size && pair->old_busbw > 0 && pair->old_time > 0)
                 speed_add_point(line, old->sizes[j].size, pair->old_busbw, pair->old_time, 0);
         }

@@ -10,13 +10,13 @@ from harness import BIN, ROOT, Lab
 
 HOSTS, SLOW_HOST = 8, 5
 WIDTH, HEIGHT = 860, 1050
-SWEEP = "-H 198.18.0.[1-2] all_reduce -b 8 -e 4M -f 2 -w 5"
+SWEEP = "-H 198.18.0.[1-2] all_reduce -b 8 -e 1M -f 2 -w 2 -n 10"
 
 
 def shape(net, host, rate):
     device = net.interface(host)
     # BBR paces short bursts far below the link's rate.
-    for command in ["tc qdisc replace dev %s root tbf rate %s burst 32k latency 50ms"
+    for command in ["tc qdisc replace dev %s root tbf rate %s burst 8k latency 50ms"
                     % (device, rate),
                     "ip route replace 198.18.0.0/24 dev %s congctl reno" % device]:
         subprocess.run(net.inside(host) + command.split(), check=True)
@@ -28,12 +28,13 @@ def measure(lab, net):
                     "--key", "key", "--backend", "cpu").expect(code)
     for host in range(HOSTS):
         lab.agent(listen="0.0.0.0", prefix=net.inside(host))
-        shape(net, host, "750mbit")
+        shape(net, host, "75mbit")
     muster(SWEEP + " --json slower-links.json")
     for host in range(HOSTS):
-        shape(net, host, "250mbit" if host == SLOW_HOST else "1gbit")
-    muster(SWEEP + " --peak 0.125 --baseline slower-links.json --html sweep.html")
-    muster("check -H 198.18.0.[1-8] --all-pairs --size 2M --html check.html", code=1)
+        shape(net, host, "25mbit" if host == SLOW_HOST else "100mbit")
+    muster(SWEEP + " --peak 0.0125 --baseline slower-links.json --html sweep.html")
+    muster("check -H 198.18.0.[1-8] --all-pairs --size 512K --tolerance 25 --html check.html",
+           code=1)
 
 
 def photograph(folder):
