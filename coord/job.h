@@ -67,8 +67,9 @@ struct job_rendezvous {
     char *address; /* node 0's, as job_host has it; NULL without --rendezvous */
     int port;
     int nodes, node_rank;
-    char *source; /* the scheduler, and the variables that were read; NULL if all was typed */
-    char *job_id; /* what tells this job from another, the same on every node; or NULL */
+    char *source;   /* the scheduler, and the variables that were read; NULL if all was typed */
+    char *job_id;   /* what tells this job from another, the same on every node; or NULL */
+    int64_t waited; /* for the nodes, once they are gathered; a check's deadline counts it */
 };
 
 /* Whose table is printed: nccl-tests' or hccl_test's. */

@@ -126,11 +126,29 @@ static int parse_run(struct request *request, char *const *words, struct error *
     return variables_choose_ring(request, err);
 }
 
-static int parse(struct request *request, char *const *words, struct error *err)
+/* A manifest's `command` finds the hosts and its `args` say what to do there. So the commands that
+ * work on hosts may stand where a collective would, and are moved to the front. */
+static void bring_command_forward(struct request *request, char **words)
+{
+    int at = 0, length;
+    while (words[at] && *words[at] == '-' &&
+           (length = option_length(request, OPTION_BEFORE, words + at)) > 0)
+        at += length;
+    char *word = words[at];
+    const struct command *command = word ? command_find(word) : NULL;
+    if (!command || (command->action != CLI_HOSTS && command->action != CLI_CHECK))
+        return;
+    memmove(words + 1, words, at * sizeof(*words));
+    words[0] = word;
+}
+
+static int parse(struct request *request, char **words, struct error *err)
 {
     if (!words[0])
         return error_set(err, "the command line is empty");
     request->is_link = selection_is_program(words[0]);
+    if (!request->is_link)
+        bring_command_forward(request, words + 1);
     const struct command *command = words[1] && !request->is_link ? command_find(words[1]) : NULL;
     if (!command)
         return parse_run(request, words, err);

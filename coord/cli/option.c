@@ -254,6 +254,14 @@ static int collect_values(struct option_use *use, char *const *words, struct err
     return taken;
 }
 
+int option_length(struct request *request, enum option_side side, char *const *words)
+{
+    char name[LONGEST_NAME + 1];
+    struct option_use use = {.request = request};
+    struct error err;
+    return identify(&use, side, words[0], name, &err) ?: collect_values(&use, words, &err);
+}
+
 int option_take(struct request *request, enum option_side side, char *const *words,
                 struct error *err)
 {

@@ -43,6 +43,9 @@ option_handler option_add_hosts, option_set_hostfile, option_ask_version;
 
 enum option_side { OPTION_BEFORE, OPTION_AFTER, OPTION_COMMAND };
 
+/* How many words the option at words[0] and its values are, or -1. It is not applied. */
+int option_length(struct request *request, enum option_side side, char *const *words);
+
 /* Applies the option at words[0], where a NULL ends the words. Returns how many it took, or -1. */
 int option_take(struct request *request, enum option_side side, char *const *words,
                 struct error *err);

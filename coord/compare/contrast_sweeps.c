@@ -254,6 +254,9 @@ static bool contrast_sweeps_will_run(const struct job *job, struct series_key ke
 static bool contrast_sweeps_may_have(const struct job *job, struct series_key key, uint64_t size)
 {
     uint64_t asked = job->min_bytes, before = asked;
+    /* hccl_test's sizes all follow from the ranks, but stay near the range. */
+    if (job->hccl_sizes)
+        return size >= job->min_bytes / 2 && size / 2 <= job->max_bytes;
     if (job->step_factor > 1) {
         while (asked && asked < size && asked <= job->max_bytes / job->step_factor) {
             before = asked;

@@ -17,7 +17,9 @@ static int64_t heading_number(const char *text, const char *label, int64_t most)
     at += strlen(label);
     at += strspn(at, " :=is");
     int64_t number = isdigit((unsigned char)*at) ? strtoll(at, NULL, 10) : UNKNOWN;
-    return number > most ? UNKNOWN : number;
+    at += strspn(at, "0123456789");
+    bool has_fraction = at[0] == '.' && isdigit((unsigned char)at[1]);
+    return number > most || has_fraction ? UNKNOWN : number;
 }
 
 int heading_find_program(const char *text)

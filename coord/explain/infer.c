@@ -65,12 +65,13 @@ struct listing infer_listing(const struct printed_run *run)
     return listing;
 }
 
-/* alltoallv fits nearly any numbers, so it is never guessed. */
+/* alltoallv fits nearly any numbers, and a variant its plain form's, so neither is guessed. */
 static void infer_gather(const struct printed_run *run, int named, struct fit start,
                          struct fits *fits)
 {
     for (int collective = 0; collective < COLLECTIVE_COUNT; collective++) {
-        if (named == UNKNOWN ? collective == ALLTOALLV && run->command_collective != ALLTOALLV
+        bool needs_naming = collective == ALLTOALLV || collectives[collective].is_variant;
+        if (named == UNKNOWN ? needs_naming && run->command_collective != collective
                              : collective != named)
             continue;
         for (int old = 0; old <= (collective == ALL_GATHER || collective == REDUCE_SCATTER);

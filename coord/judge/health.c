@@ -97,6 +97,20 @@ static void health_note_untested(struct record *record, int index)
                                     host->ranks == 1 ? "was" : "were"));
 }
 
+/* An agent tells of a worker that would not die only when the run is over. Hosts that share a GPU
+ * can pass every stage without using a network. */
+static void health_heed(struct record *record, const struct finding *finding)
+{
+    for (size_t i = 0; i < finding->hosts.count; i++) {
+        int host = finding->hosts.indices[i];
+        enum health health = record->hosts[host].health;
+        if (health != HEALTH_BAD && strcmp(finding->id, "worker-stuck") == 0)
+            record_set_health(record, host, HEALTH_BAD, xstrdup(finding->message));
+        if (health == HEALTH_GOOD && strcmp(finding->id, "duplicate-gpu") == 0)
+            record_set_health(record, host, HEALTH_UNKNOWN, xstrdup(finding->message));
+    }
+}
+
 void health_judge(struct record *record)
 {
     const char *ending = record->status == STATUS_INTERRUPTED ? "the check was interrupted"
@@ -110,14 +124,8 @@ void health_judge(struct record *record)
         record_set_health(record, i, HEALTH_UNKNOWN, xasprintf("undecided: %s", ending));
     }
     health_quote_faults(record);
-    /* An agent tells of a worker that would not die only when the run is over. */
-    for (size_t i = 0; i < record->finding_count; i++) {
-        const struct finding *finding = &record->findings[i];
-        for (size_t j = 0; j < finding->hosts.count && !strcmp(finding->id, "worker-stuck"); j++)
-            if (record->hosts[finding->hosts.indices[j]].health != HEALTH_BAD)
-                record_set_health(record, finding->hosts.indices[j], HEALTH_BAD,
-                                  xstrdup(finding->message));
-    }
+    for (size_t i = 0; i < record->finding_count; i++)
+        health_heed(record, &record->findings[i]);
     for (int i = 0; i < (int)record->job->host_count; i++) {
         const struct record_host *host = &record->hosts[i];
         health_note_untested(record, i);

@@ -56,30 +56,48 @@ static void host_rules_each_version(const struct inspection *in,
             hardware_nccl_version(message_int(json_object_get(in->facts, "nccl"), "version")).text);
 }
 
-/* Notes whose each GPU is, and reports one that two hosts claim. */
-static void host_rules_claim_gpus(struct inspection *in)
+/* Notes in `owners` whose the GPU is, and reports one that two hosts claim. */
+static void host_rules_claim(struct record *record, json_t *owners, const char *uuid, int host,
+                             const char *message)
+{
+    if (!*uuid)
+        return;
+    const json_t *first = json_object_get(owners, uuid);
+    if (!first) {
+        json_object_set_new_nocheck(owners, uuid, json_integer(host));
+        return;
+    }
+    int hosts[] = {(int)json_integer_value(first), host};
+    for (size_t i = 0; i < ARRAY_LEN(hosts) && hosts[0] != hosts[1]; i++)
+        record_add_finding(record, "duplicate-gpu", SEVERITY_WARNING, hosts[i], message, uuid,
+                           record->job->rendezvous.address
+                               ? "start one task a node, or give each pod GPUs of its own: "
+                                 "look at their GPU requests and *_VISIBLE_DEVICES"
+                               : "list each machine once, and run one agent on it");
+}
+
+static void host_rules_claim_for_ranks(const struct inspection *in)
 {
     struct record *record = in->record;
-    for (size_t i = 0; i < record->rank_count && in->uses_gpus; i++) {
-        const struct record_rank *rank = &record->ranks[i];
-        if (!rank->uuid || !*rank->uuid || rank->host == UNKNOWN)
-            continue;
-        const json_t *first = json_object_get(in->uuids, rank->uuid);
-        if (!first) {
-            json_object_set_new_nocheck(in->uuids, rank->uuid, json_integer(rank->host));
-            continue;
-        }
-        int hosts[] = {(int)json_integer_value(first), rank->host};
-        for (size_t j = 0; j < ARRAY_LEN(hosts) && hosts[0] != hosts[1]; j++)
-            record_add_finding(record, "duplicate-gpu", SEVERITY_WARNING, hosts[j],
-                               "ranks of different hosts share a GPU, so these are one machine and "
-                               "the figures say nothing of a network",
-                               rank->uuid,
-                               record->job->rendezvous.address
-                                   ? "start one task a node, or give each pod GPUs of its own: "
-                                     "look at their GPU requests and *_VISIBLE_DEVICES"
-                                   : "list each machine once, and run one agent on it");
+    for (size_t i = 0; i < record->rank_count && in->uses_gpus; i++)
+        if (record->ranks[i].host != UNKNOWN)
+            host_rules_claim(record, in->uuids, record->ranks[i].uuid ?: "", record->ranks[i].host,
+                             "ranks of different hosts share a GPU, so these are one machine and "
+                             "the figures say nothing of a network");
+}
+
+/* `muster hosts` has no ranks, only the drivers' lists. */
+static void host_rules_claim_listed(struct record *record)
+{
+    json_t *owners = json_object();
+    for (size_t host = 0; host < record->job->host_count; host++) {
+        const json_t *gpus = json_object_get(record->hosts[host].facts, "gpus");
+        for (size_t i = 0; i < json_array_size(gpus); i++)
+            host_rules_claim(record, owners, message_text(json_array_get(gpus, i), "uuid"),
+                             (int)host,
+                             "different hosts list the same GPU, so they are one machine");
     }
+    json_decref(owners);
 }
 
 /* One deaf host makes all its callers fail, and one that cannot call out fails with all its peers.
@@ -160,7 +178,9 @@ void host_rules_judge(struct record *record)
                             .is_survey = record->job->collective_count == 0,
                             .uses_gpus = strcmp(record->backend, "cpu") != 0,
                             .uuids = json_object()};
-    host_rules_claim_gpus(&in);
+    host_rules_claim_for_ranks(&in);
+    if (record->job->play == PLAY_CENSUS)
+        host_rules_claim_listed(record);
     for (size_t i = 0; i < count; i++) {
         host_rules_turn_to(&in, i);
         if (!in.hardware.known || in.host->skipped)

@@ -102,6 +102,10 @@ json_t *job_json(const struct job *job)
         job->op == JOB_ALL ? "all" : op_names[job->op], "root", job->root, "average",
         job_json_averages[job->average], "threads", job->threads, "gpus", job->gpus, "local",
         job->local, "net", job->net.text, "env", job->env);
+    if (job->step_ratio)
+        json_object_set_new(object, "step_ratio", json_real(job->step_ratio));
+    if (job->hccl_sizes)
+        json_object_set_new(object, "hccl_sizes", json_true());
     method_pack(&job->method, object);
     job_json_placement(job, object);
     job_json_criteria(job, object);

@@ -111,6 +111,8 @@ static json_t *pack_row(const struct job *job, const struct row *row)
                                "count", (json_int_t)point->count, "type",
                                datatypes[point->type].name, "op", op_names[point->op], "root",
                                point->root, "ended", record_json_moment(row->ended));
+    if (point->asked)
+        json_object_set_new(object, "data_size", json_integer((json_int_t)point->asked));
     for (enum place place = 0; place < PLACE_COUNT; place++)
         json_object_set_new(object, place_key(place), pack_figures(job, &row->places[place]));
     return object;

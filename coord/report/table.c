@@ -18,16 +18,21 @@ static void print_settings(FILE *out, const struct record *record)
             "wait and barrier after each outer iteration (-n); time excludes barrier",
     };
     const struct method *method = &job->method;
-    bool by_factor = job->step_factor > 1;
+    bool by_factor = job->step_factor > 1 || job->step_ratio;
+    char step[32];
+    if (job->step_ratio)
+        snprintf(step, sizeof(step), "%.7g", job->step_ratio);
+    else
+        snprintf(step, sizeof(step), "%llu",
+                 (unsigned long long)(by_factor ? job->step_factor : job->step_bytes));
     fprintf(
         out,
-        "# nThread %d nGpus %d minBytes %llu maxBytes %llu step: %llu(%s) warmup iters: %d iters: "
+        "# nThread %d nGpus %d minBytes %llu maxBytes %llu step: %s(%s) warmup iters: %d iters: "
         "%d agg iters: %d validation: %d graph: %d unalign: %d\n",
         job->threads, job->gpus, (unsigned long long)job->min_bytes,
-        (unsigned long long)job->max_bytes,
-        (unsigned long long)(by_factor ? job->step_factor : job->step_bytes),
-        by_factor ? "factor" : "bytes", method->warmup_iters, method->iters, method->agg_iters,
-        method->checks, method->graph_launches, method->unalign);
+        (unsigned long long)job->max_bytes, step, by_factor ? "factor" : "bytes",
+        method->warmup_iters, method->iters, method->agg_iters, method->checks,
+        method->graph_launches, method->unalign);
     if (method->blocking)
         fprintf(out, "# Blocking Enabled: %s \n", blocking[method->blocking]);
     if (method->per_iter) {

@@ -1,5 +1,7 @@
 #include "coord/run/cursor.h"
 
+#include "coord/sizes.h"
+
 /* The lowest bit of the mask from `from` up, or -1. */
 static int next_bit(uint32_t mask, int from)
 {
@@ -17,6 +19,11 @@ static int first_root(const struct cursor *cursor)
     return collectives[cursor->collective].rooted ? MAX(cursor->job->root, 0) : -1;
 }
 
+static struct sizes range_of(const struct cursor *cursor)
+{
+    return sizes_range(cursor->job, cursor->collective, cursor->ranks, cursor->max_bytes);
+}
+
 void cursor_start(struct cursor *cursor)
 {
     if (!collectives[cursor->collective].takes_op)
@@ -24,20 +31,16 @@ void cursor_start(struct cursor *cursor)
     cursor->type = next_bit(cursor->types, 0);
     cursor->op = next_op(cursor, 0);
     cursor->root = first_root(cursor);
-    cursor->bytes = cursor->job->min_bytes;
+    cursor->bytes = range_of(cursor).first;
     cursor->cycle = 0;
 }
 
 static bool next_size(struct cursor *cursor, bool is_time_up)
 {
     const struct job *job = cursor->job;
-    uint64_t next;
-    bool overflows = job->step_factor > 1
-                         ? __builtin_mul_overflow(cursor->bytes, job->step_factor, &next)
-                         : __builtin_add_overflow(cursor->bytes, job->step_bytes, &next);
-    bool fits = !overflows && next <= cursor->max_bytes;
-    cursor->bytes = fits ? next : job->min_bytes;
-    if (fits && cursor->bytes > job->min_bytes)
+    struct sizes sizes = range_of(cursor);
+    bool fits = sizes_step(job, &sizes, &cursor->bytes);
+    if (fits && cursor->bytes > sizes.first)
         return true;
     cursor->cycle++;
     /* With a step of 0 the one size fits for ever, whatever -N says. */
@@ -81,6 +84,12 @@ int64_t cursor_series_left(const struct cursor *cursor)
 struct point cursor_point(const struct cursor *cursor, uint64_t bytes, int ranks)
 {
     struct point point = {.type = cursor->type, .op = cursor->op, .root = cursor->root};
-    collective_fit(cursor->collective, &cursor->job->traffic, ranks, bytes, &point);
+    sizes_fit(cursor->job, cursor->collective, ranks, bytes, &point);
     return point;
+}
+
+uint64_t cursor_buffer_bytes(const struct cursor *cursor, int ranks)
+{
+    uint64_t most = MAX(cursor->max_bytes, range_of(cursor).last);
+    return MAX(most, cursor_point(cursor, most, ranks).size);
 }

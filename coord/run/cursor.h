@@ -31,3 +31,6 @@ int64_t cursor_series_left(const struct cursor *cursor);
 
 /* The present series at some size, for a group of so many ranks. */
 struct point cursor_point(const struct cursor *cursor, uint64_t bytes, int ranks);
+
+/* What each of that group's buffers must hold: more than -e, where a count is rounded up. */
+uint64_t cursor_buffer_bytes(const struct cursor *cursor, int ranks);

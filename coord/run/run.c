@@ -114,7 +114,7 @@ struct run *run_start(struct record *record, const struct run_io *io, const char
     run->last_now = now;
     run->fleet = (struct fleet){
         .job = record->job, .io = io, .record = record, .blame = &run->blame, .who = who};
-    run->started_at = now;
+    run->started_at = now - record->job->rendezvous.waited;
     run->play = plays[record->job->play];
     run->fleet.is_survey = run->play->is_survey;
     team_init(&run->team, &run->fleet);

@@ -215,7 +215,7 @@ static void begin_series(struct script *script, int64_t now)
     for (size_t i = 0; i < script->roster.group_count && job->method.warmup_iters; i++) {
         struct group *group = &script->roster.groups[i];
         json_t *points = json_array();
-        for (uint64_t bytes = job->min_bytes; bytes <= script->cursor.max_bytes;
+        for (uint64_t bytes = script->cursor.bytes; bytes <= script->cursor.max_bytes;
              bytes = MAX(bytes * 2, 1))
             json_array_append_new(points, pack_point(script, bytes, group));
         team_order(script->team, group, json_pack("{s:s, s:o}", "do", "warm", "points", points),
@@ -256,9 +256,9 @@ static void connect_groups(struct script *script, int64_t now)
     struct worker **maker = script->id_makers.members;
     for (size_t i = 0; i < script->roster.group_count; i++) {
         struct group *group = &script->roster.groups[i];
-        struct meeting meeting = {script->roster.ranks_per_id, script->roster.native,
-                                  cursor->collective, cursor->max_bytes,
-                                  cursor->job->traffic.spread};
+        struct meeting meeting = {
+            script->roster.ranks_per_id, script->roster.native, cursor->collective,
+            cursor_buffer_bytes(cursor, (int)group->count), cursor->job->traffic.spread};
         team_order(script->team, group, meeting_order(&meeting, group, &maker), brief_connecting,
                    cursor, now);
     }

@@ -56,6 +56,8 @@ static void unpack_job_work(struct job *job, const struct member *object)
     job->max_bytes = member_amount(object, "max_bytes", 0);
     job->step_bytes = member_amount(object, "step_bytes", (int64_t)job->step_bytes);
     job->step_factor = member_amount(object, "step_factor", 1);
+    job->step_ratio = member_real(object, "step_ratio", 0);
+    job->hccl_sizes = member_bool(object, "hccl_sizes", false);
     job->cycles = member_count(object, "cycles", 1);
     job->duration = unpack_job_seconds(object, "duration");
     job->type = unpack_job_or_all(object, "type", datatype_find, job->type);

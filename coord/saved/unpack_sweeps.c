@@ -46,6 +46,7 @@ static void unpack_sweeps_row(struct sweep *sweep, const struct member *object)
                             collectives[sweep->collective].reduces ? OP_SUM : OP_NONE),
         .root = (int)member_int(object, "root", -1, INT_MAX, -1),
         .count = member_amount(object, "count", 0),
+        .asked = member_amount(object, "data_size", 0),
         .size = member_amount(object, "size", 0)};
     row->ended = member_moment(object, "ended");
     sweep->reading.lacks_type |= !member_raw(object, "type");

@@ -261,6 +261,11 @@ static void has_other_actions(void **state)
     typed_refused("muster keygen", "muster keygen FILE");
     typed_refused("muster keygen a b", "muster keygen FILE");
     typed_refused("muster --local keygen a", "first word");
+    assert_int_equal(typed_action("muster --rendezvous a --nodes=2 --node-rank 1 check --size 1M"),
+                     CLI_CHECK);
+    assert_int_equal(typed_action("muster -H a,b --wait 300 hosts"), CLI_HOSTS);
+    assert_int_equal(typed_action("muster -H check --key hosts reduce"), CLI_RUN);
+    typed_refused("muster -np 2 check", "does not apply");
 }
 
 static void a_subnet_holds_its_addresses(void **state)

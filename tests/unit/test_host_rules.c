@@ -296,6 +296,10 @@ static void one_gpu_under_two_hosts_is_a_warning(void **state)
         *APPEND(record.ranks, record.rank_count) =
             (struct record_rank){.host = i, .uuid = xstrdup(i == 1 ? "GPU-1" : "GPU-0")};
     assert_string_equal(judged(), "duplicate-gpu warning a,c; ");
+    fleet("muster hosts -H a,b,c");
+    change(device(0, "gpus", 1), "{\"uuid\": \"GPU-0\"}");
+    change(device(2, "gpus", 5), "{\"uuid\": \"GPU-0\"}");
+    assert_string_equal(judged(), "duplicate-gpu warning a,c; ");
 }
 
 static void facts_of_any_type_stay_harmless(void **state)
