@@ -59,7 +59,9 @@ spec:
                         allowPrivilegeEscalation: false
                         capabilities:
                           drop: [ALL]
-                          add: [IPC_LOCK]  # RDMA pins memory, and a pod cannot set ulimit -l
+                          add:
+                            - IPC_LOCK  # RDMA pins memory, and a pod cannot set ulimit -l
+                            - SYS_NICE  # or seccomp may refuse NCCL its NUMA calls
                       volumeMounts:
                         - {name: key, mountPath: /etc/muster, readOnly: true}
                         - {name: shm, mountPath: /dev/shm}
