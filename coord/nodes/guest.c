@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "coord/nodes/caller.h"
+#include "coord/nodes/outcome.h"
 #include "coord/nodes/ticket.h"
 #include "coord/run/own_agent.h"
 #include "coord/run/signals.h"
@@ -97,17 +98,9 @@ static void begin(struct guest *guest)
 
 static void on_exit_message(struct guest *guest, const json_t *message)
 {
-    const json_t *given = json_object_get(message, "code");
-    json_int_t code = json_integer_value(given);
-    if (!json_is_integer(given) || code < 0 || code > UINT8_MAX || (!code && !guest->has_begun))
-        code = EXIT_ERROR;
-    const char *why = message_text(message, "message");
-    const char *how = !json_is_true(json_object_get(message, "admitted")) ? "turned away"
-                      : code == EXIT_PASSED                               ? "the run passed"
-                      : code == EXIT_FAILED                               ? "the run failed"
-                      : guest->has_begun                                  ? "the run did not finish"
-                                                                          : "nothing was run";
-    end(guest, (int)code, xasprintf("%s (exit %d): %.4000s", how, (int)code, why));
+    int code;
+    char *line = outcome_read(message, guest->has_begun, &code);
+    end(guest, code, line);
 }
 
 static void note_joined(struct guest *guest)
@@ -174,7 +167,8 @@ static void on_tick(uv_timer_t *timer)
     if (caller->channel && (!*why || caller->clock - caller->heard_at > SECOND))
         why = channel_waiting_for(caller->channel);
     end(guest, EXIT_ERROR,
-        xasprintf("node rank 0 %s within %g s (--wait): %.*s",
+        xasprintf("node rank 0 %s within %g s (--wait): %.*s (if it has ended already, its output "
+                  "says why)",
                   guest->was_in ? "left and never came back" : "never came",
                   (double)guest->job->wait / SECOND, caller_cause_length(why), why));
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/message.h"
 #include "proto/program.h"
 #include "proto/text.h"
 
@@ -66,4 +67,20 @@ char *outcome_describe(const struct record *record, int code, const char *why, c
         fprintf(out, "%s%s", ftell(out) ? "; " : "", absence);
     fprintf(out, "%ssee the output of node 0 (%s)", ftell(out) ? "; " : "", record->hosts[0].name);
     return text_end(&builder);
+}
+
+char *outcome_read(const json_t *exit, bool has_begun, int *code)
+{
+    const json_t *given = json_object_get(exit, "code");
+    json_int_t number = json_integer_value(given);
+    bool is_admitted = json_is_true(json_object_get(exit, "admitted"));
+    bool is_sound = json_is_integer(given) && number >= 0 && number <= UINT8_MAX &&
+                    (number || (has_begun && is_admitted));
+    *code = is_sound ? (int)number : EXIT_ERROR;
+    const char *how = !is_admitted           ? "turned away"
+                      : *code == EXIT_PASSED ? "the run passed"
+                      : *code == EXIT_FAILED ? "the run failed"
+                      : has_begun            ? "the run did not finish"
+                                             : "nothing was run";
+    return xasprintf("%s (exit %d): %.4000s", how, *code, message_text(exit, "message"));
 }

@@ -13,11 +13,11 @@
 
 enum { NAME_BYTES = 200, WORDS_SHOWN = 6 };
 
-/* Options, each with a value, that say how to meet or that only node 0 acts on. */
-static const char *const own_options[] = {"--rendezvous", "--nodes",      "--node-rank",  "--port",
-                                          "--key",        "--wait",       "--json",       "--csv",
-                                          "--html",       "--prometheus", "--log-dir",    "--good",
-                                          "--bad",        "-J",           "--output_file"};
+/* Options, each with a value, that say how to meet or that only node 0 acts on. They may be typed
+ * with one dash or two. */
+static const char *const own_options[] = {
+    "rendezvous", "nodes",      "node-rank", "port", "key", "wait", "json",       "csv",
+    "html",       "prometheus", "log-dir",   "good", "bad", "J",    "output_file"};
 
 /* Variables that describe one machine. Node 0's others also reach a node that has no value of its
  * own, as they would a standing agent's workers, since ranks that are tuned apart can hang. */
@@ -32,13 +32,14 @@ static int own_option_words(char *const *words)
     for (size_t i = 0; i < ARRAY_LEN(own_variables) && words[1] && strcmp(*words, "-x") == 0; i++)
         if (text_starts(words[1], own_variables[i]) && words[1][strlen(own_variables[i])] == '=')
             return 2;
-    for (size_t i = 0; i < ARRAY_LEN(own_options); i++) {
-        if (!text_starts(*words, own_options[i]))
+    const char *name = *words + strspn(*words, "-");
+    for (size_t i = 0; i < ARRAY_LEN(own_options) && name != *words; i++) {
+        if (!text_starts(name, own_options[i]))
             continue;
-        char next = (*words)[strlen(own_options[i])];
+        char next = name[strlen(own_options[i])];
         if (!next)
             return words[1] ? 2 : 1;
-        if (next == '=' || own_options[i][1] != '-')
+        if (next == '=' || !own_options[i][1])
             return 1;
     }
     return 0;

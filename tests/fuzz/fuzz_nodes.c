@@ -1,7 +1,9 @@
 /* What key holders may say to node 0. Each line of the input is a visitor's digit and then a JSON
  * object, which is laid over a sound ticket; "-" for its leaving; or "+" for a second's wait.
- * The lobby must settle, and its hosts have names that are unique and safe in a path. */
+ * The lobby must settle, and its hosts have names that are unique and safe in a path. Each object
+ * is also read as node 0's last word to a node. */
 #include "coord/nodes/lobby.h"
+#include "coord/nodes/outcome.h"
 #include "coord/nodes/ticket.h"
 #include "proto/message.h"
 #include "tests/fuzz/fuzz.h"
@@ -25,6 +27,15 @@ static void on_say(void *context, const char *line)
     assert(*line);
 }
 
+static void check_exit(const json_t *exit, bool has_begun)
+{
+    int code;
+    char *line = outcome_read(exit, has_begun, &code);
+    assert(code >= 0 && code <= UINT8_MAX && (code || has_begun));
+    assert(!code == (strstr(line, "the run passed") == line));
+    free(line);
+}
+
 static void speak(struct lobby *lobby, struct visitor **visitor, const char *text, int64_t now)
 {
     json_t *message = json_deep_copy(lobby_ticket(lobby, 0)), *changes = json_loads(text, 0, NULL);
@@ -32,6 +43,8 @@ static void speak(struct lobby *lobby, struct visitor **visitor, const char *tex
     if (!*visitor)
         *visitor = lobby_connected(lobby, visitor, "192.0.2.1", now);
     lobby_message(*visitor, message, now);
+    check_exit(message, false);
+    check_exit(message, true);
     json_decref(changes);
     json_decref(message);
 }
