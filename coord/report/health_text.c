@@ -167,7 +167,8 @@ char *health_text_hostfile(const struct record *record, enum health health)
 {
     const struct job *job = record->job;
     bool has_ports = false;
-    for (size_t i = 0; i < job->host_count; i++)
+    /* A rendezvous's port is the job's, and no agent's. */
+    for (size_t i = 0; i < job->host_count && !job->rendezvous.address; i++)
         has_ports |= job->hosts[i].port != DEFAULT_PORT;
     struct text_builder builder;
     FILE *out = text_begin(&builder);
