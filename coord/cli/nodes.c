@@ -142,6 +142,15 @@ static int list_nodes(const struct scheduler *found, int nodes, struct hostlist 
     return 0;
 }
 
+/* Unless told otherwise, a check keeps half its time for the nodes that did come. */
+static void settle_wait(const struct request *request)
+{
+    struct job *job = request->job;
+    int64_t deadline = job->check.deadline ?: INT64_MAX;
+    job->wait =
+        request->wait_given ? MIN(job->wait, deadline) : MIN(WAIT_SECONDS * SECOND, deadline / 2);
+}
+
 static int settle(struct request *request, struct scheduler *found, struct error *err)
 {
     struct job_rendezvous *rendezvous = &request->job->rendezvous;
@@ -160,8 +169,7 @@ static int settle(struct request *request, struct scheduler *found, struct error
     rendezvous->port = rendezvous->port ?: request->port ?: found->port ?: RENDEZVOUS_PORT;
     const char *job_id = request_setting(request, "MUSTER_JOB_ID") ?: found->job_id;
     rendezvous->job_id = job_id ? text_clean(job_id) : NULL;
-    if (!request->wait_given)
-        request->job->wait = WAIT_SECONDS * SECOND;
+    settle_wait(request);
     return check_counts(request, found, err);
 }
 

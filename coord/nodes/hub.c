@@ -215,6 +215,7 @@ void hub_gather(struct job *job, struct record *record, struct report *report,
         free(line);
     }
     gather(job, keys, NULL);
+    job->rendezvous.waited = now();
     const json_t **tickets = xcalloc(job->host_count, sizeof(*tickets));
     for (size_t i = 0; i < job->host_count; i++)
         tickets[i] = lobby_ticket(hub.lobby, (int)i);

@@ -108,6 +108,17 @@ def field(pod, path):
     return value[found.group(3)] if found.group(3) else value
 
 
+def own_env(pod):
+    return {each["name"]: each["value"] if "value" in each
+            else field(pod, each["valueFrom"]["fieldRef"]["fieldPath"])
+            for each in pod["spec"]["containers"][0]["env"]}
+
+
+def expand(words, env):
+    return [re.sub(r"\$\((\w+)\)", lambda found: env.get(found.group(1), found.group(0)), word)
+            for word in words]
+
+
 def project(folder, files, mode):
     """A Secret or ConfigMap as a kubelet lays it out: each file is two links away."""
     real = folder / "..2026_01_01_00_00_00.1"
@@ -153,15 +164,12 @@ class Kubelet:
         if "subdomain" in spec:
             self.records.append(("%s.%s" % (name, spec["subdomain"]), machine.address))
         self._mount(machine, pod)
-        own = {each["name"]: each["value"] if "value" in each
-               else field(pod, each["valueFrom"]["fieldRef"]["fieldPath"])
-               for each in container["env"]}
+        own = own_env(pod)
         env = dict(IMAGE_ENV, HOSTNAME=name, PATH="%s:%s" % (BIN, os.environ["PATH"]), **own)
         if env["NVIDIA_VISIBLE_DEVICES"] != "void":
             env.update(standin_gpus(node, 1))
         env.update(more_env)
-        argv = [re.sub(r"\$\((\w+)\)", lambda found: own.get(found.group(1), found.group(0)), word)
-                for word in container["command"] + container.get("args", [])]
+        argv = expand(container["command"] + container.get("args", []), own)
         security = container["securityContext"]
         powers = "".join(",+" + each.lower() for each in security["capabilities"].get("add", []))
         return machine.start("prlimit", "--memlock=65536", "setpriv", "--no-new-privs",

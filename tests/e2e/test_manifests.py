@@ -37,6 +37,16 @@ def test_every_pod_passes_and_the_first_names_the_machines(kubelet, name):
     assert [each.stdout for each in others] == ["", "", ""]
 
 
+@pytest.mark.parametrize("name", sorted(JOBS) + ["volcano-classic.yaml"])
+def test_args_may_name_a_check(lab, name):
+    pod = JOBS.get(name, JOBS["volcano.yaml"])(pods.load(name))[0]
+    pod["spec"]["nodeName"] = "gpu0"
+    container = pod["spec"]["containers"][0]
+    env = pods.own_env(pod)
+    run = lab.run(pods.expand(container["command"][1:], env), "check --dry-run --json -", env=env)
+    assert len(json.loads(run.stdout)["hosts"]) == 4
+
+
 def test_the_classic_master_needs_no_gpu_and_its_agents_stop_when_told(kubelet):
     job = pods.load("volcano-classic.yaml")["Job"]
     master, *workers = kubelet.run(pods.volcano_pods(job))

@@ -83,6 +83,12 @@ def test_nodes_start_in_any_order_and_only_node_0_reports(job, host):
         assert other.stdout == "" and not other.record_path.exists()
 
 
+def test_what_may_differ_may_be_spelt_in_any_way(lab, job):
+    two = job(2)
+    other = lab.start("-key key -rendezvous=%s -nodes 2 -node-rank 1" % two.address, QUICK, "-Jx")
+    expect_all([two.start(0), other], 0)
+
+
 def test_one_node_is_a_job_too(job):
     assert names(job(1).start(0).expect(0)) == ["n0"]
 
@@ -257,13 +263,33 @@ def test_a_cancelled_job_blames_no_node(job, gpus):
     assert "bad" not in [host["health"] for host in runs[0].record["hosts"]]
 
 
-def test_a_check_goes_on_without_a_node_that_never_came(job, gpus):
-    three = job(3, CHECK + " --wait 2")
+def test_a_check_goes_on_without_a_node_that_never_came(lab, job, gpus):
+    three = job(3, CHECK + " --wait 2 --good good")
     env = dict(gpus, **STEADY)
     other = await_text(three.start(1, "--wait 100", env=env), "waiting")
     first = three.start(0, env=env)
     expect_all([other], 1, "node2 is bad: node rank 2 never came")
     assert [host["health"] for host in first.expect(1).record["hosts"]] == ["good", "good", "bad"]
+    assert (lab.folder / "good").read_text() == "n0\nn1\n"
+
+
+def test_a_deadline_counts_the_wait_for_nodes(job, gpus):
+    env = dict(gpus, STANDIN_FAULT="slow,at=context,ms=300", **STEADY)
+    late, default = [job(2, CHECK + " --deadline 1" + more).start(0, env=env)
+                     for more in (" --wait 300", "")]
+    assert late.wait().findings("past-deadline") and late.code
+    assert "good" not in [host["health"] for host in late.record["hosts"]]
+    assert "waiting up to 0.5 s" in default.wait().stderr
+
+
+def test_nodes_that_share_a_gpu_are_not_good(job, gpus):
+    """NCCL runs on them where their host names differ, as pods' do."""
+    env = dict(gpus, NCCL_HOSTID="one", **STEADY)
+    census, check = [job(2, words).start_all(env=env) for words in ("hosts", CHECK)]
+    expect_all(census, 0)
+    expect_all(check, 1)
+    assert census[0].findings("duplicate-gpu") and check[0].findings("duplicate-gpu")
+    assert [host["health"] for host in check[0].record["hosts"]] == ["unknown", "unknown"]
 
 
 def test_a_node_whose_agent_dies_is_named_and_still_hears_the_end(job):
