@@ -9,6 +9,8 @@ FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 5
 FUZZ_SEED ?= 1
+# libFuzzer cuts a longer seed, and a record that is cut is refused at once.
+FUZZ_BYTES_saved := 16384
 
 .PHONY: fuzz fuzz-each
 fuzz:
@@ -27,7 +29,7 @@ $(FUZZ:%=$(BUILD)/fuzz_%): $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o \
 # Never made, so it always runs. What a run finds is thrown away, so that each starts alike.
 $(BUILD)/%.fuzzed: $(BUILD)/fuzz_%
 	rm -rf $<.corpus && mkdir $<.corpus
-	$< -seed=$(FUZZ_SEED) -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=30 \
-		-artifact_prefix=$<- $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) \
+	$< -seed=$(FUZZ_SEED) -max_total_time=$(FUZZ_SECONDS) -max_len=$(or $(FUZZ_BYTES_$*),4096) \
+		-timeout=30 -artifact_prefix=$<- $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) \
 		$<.corpus $(wildcard tests/fuzz/corpus/$*) >$<.log 2>&1 || { tail -n 60 $<.log; exit 1; }
 	echo "fuzz $*: $$(tail -n 1 $<.log)"
