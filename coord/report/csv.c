@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "coord/report/host_names.h"
+#include "coord/report/record_json.h"
 #include "proto/message.h"
 #include "proto/text.h"
 
@@ -57,13 +58,10 @@ static void csv_integer(FILE *out, int64_t number)
     fprintf(out, number < 0 ? "," : ",%lld", (long long)number);
 }
 
-/* At least six significant digits, and never an exponent. It starts from the twelve that a saved
- * record keeps, so that a half rounds the same way from either. */
+/* At least six significant digits, and never an exponent. */
 static void csv_real(FILE *out, double number, bool is_known)
 {
-    char saved[32];
-    snprintf(saved, sizeof(saved), "%.12g", number);
-    number = strtod(saved, NULL);
+    number = record_json_rounded(number);
     if (is_known && isfinite(number))
         fprintf(out, ",%.*f", number > 0 ? MAX(5 - (int)floor(log10(number)), 0) : 0, number);
     else

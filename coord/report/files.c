@@ -24,7 +24,8 @@ static char *files_dump(json_t *document)
 {
     struct text_builder builder;
     FILE *out = text_begin(&builder);
-    json_dumpf(document, out, JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
+    json_dumpf(document, out,
+               JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(RECORD_JSON_DIGITS));
     fputc('\n', out);
     json_decref(document);
     return text_end(&builder);
@@ -149,8 +150,7 @@ static void files_append_csv(struct files *files, char *text)
         files_post(files, path, text);
         return;
     }
-    if (!files->csv_failure.text[0] &&
-        (failure = failure ?: outfile_put(files->csv_fd, text, strlen(text))))
+    if (!files->csv_failure.text[0] && (failure = failure ?: outfile_extend(files->csv_fd, text)))
         error_format(&files->csv_failure, "cannot write %s: %s", path, strerror(failure));
     free(text);
 }

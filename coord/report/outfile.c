@@ -24,6 +24,13 @@ int outfile_put(int fd, const char *text, size_t length)
     return 0;
 }
 
+int outfile_extend(int fd, const char *text)
+{
+    off_t end = lseek(fd, 0, SEEK_END);
+    int failure = outfile_put(fd, text, strlen(text));
+    return failure && ftruncate(fd, end) ? errno : failure;
+}
+
 int outfile_stream(const char *path)
 {
     struct stat file, stream;

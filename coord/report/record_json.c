@@ -9,6 +9,13 @@
 #include "proto/message.h"
 #include "proto/version.h"
 
+double record_json_rounded(double number)
+{
+    char text[32];
+    snprintf(text, sizeof(text), "%.*g", RECORD_JSON_DIGITS, number);
+    return strtod(text, NULL);
+}
+
 json_t *record_json_known(int64_t number)
 {
     return number == UNKNOWN ? json_null() : json_integer(number);

@@ -7,6 +7,11 @@
  * record, so change only its top level. */
 json_t *record_json(const struct record *record);
 
+enum { RECORD_JSON_DIGITS = 12 };
+
+/* The number as a saved record gives it back. Print this, and a half rounds alike from either. */
+double record_json_rounded(double number);
+
 /* The command as typed, as an array. */
 json_t *record_json_command(const struct job *job);
 

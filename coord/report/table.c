@@ -118,6 +118,7 @@ void table_header(FILE *out, const struct record *record, const struct sweep *sw
 static void print_figure(FILE *out, int width, double value)
 {
     int decimals = 2;
+    value = record_json_rounded(value);
     while (decimals > 0 && snprintf(NULL, 0, "%.*f", decimals, value) > width)
         decimals--;
     fprintf(out, "  %*.*f", width, decimals, value);
