@@ -146,13 +146,17 @@ void record_free(struct record *record)
 
 static bool is_kept(const struct sweep *sweep, const struct row *row)
 {
-    return row->cycle % (INT64_C(1) << sweep->halvings) == 0;
+    return row->cycle % (INT64_C(1) << sweep->cycle_halvings) == 0 &&
+           row->step % (INT64_C(1) << sweep->step_halvings) == 0;
 }
 
-static void halve_cycles(struct sweep *sweep)
+static void halve_rows(struct sweep *sweep)
 {
     size_t kept = 0;
-    sweep->halvings++;
+    bool has_cycles = false;
+    for (size_t i = 0; i < sweep->row_count; i++)
+        has_cycles |= sweep->rows[i].cycle > 0;
+    ++*(has_cycles ? &sweep->cycle_halvings : &sweep->step_halvings);
     for (size_t i = 0; i < sweep->row_count; i++) {
         if (is_kept(sweep, &sweep->rows[i]))
             sweep->rows[kept++] = sweep->rows[i];
@@ -175,10 +179,8 @@ static void make_room(const struct record *record, struct sweep *sweep, const st
 
     if (sweep->row_count && !is_kept(sweep, &sweep->rows[sweep->row_count - 1]))
         free_row(&sweep->rows[--sweep->row_count]);
-    while (sweep->row_count >= most && sizes && sweep->rows_measured >> sweep->halvings)
-        halve_cycles(sweep);
-    if (sweep->row_count >= most)
-        free_row(&sweep->rows[--sweep->row_count]);
+    while (sweep->row_count >= most)
+        halve_rows(sweep);
 }
 
 void record_add_row(struct record *record, const struct row *row)
@@ -194,7 +196,9 @@ void record_add_row(struct record *record, const struct row *row)
     }
 
     struct row kept = *row;
-    kept.cycle = sweep->soak ? soak_add(sweep->soak, sweep, row) : 0;
+    kept.step = sweep->rows_measured - 1;
+    if (sweep->soak)
+        soak_add(sweep->soak, sweep, &kept);
     make_room(record, sweep, row);
     *APPEND(sweep->rows, sweep->row_count) = kept;
 }

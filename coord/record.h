@@ -65,7 +65,9 @@ struct figures {
 struct row {
     struct point point;
     time_t ended;
-    int64_t cycle; /* in a soak that is being measured, how many of its size came before it */
+    /* Only while rows are being added: how many of its size came before it in a soak, and how many
+     * sizes come before its own. */
+    int64_t cycle, step;
     struct figures places[PLACE_COUNT];
 };
 
@@ -92,12 +94,12 @@ struct sweep {
     enum average average;
     bool complete;
 
-    /* A long soak keeps every 2nd, 4th... cycle, any other sweep its first rows, and both their
-     * latest. The totals cover every row. */
+    /* A long sweep keeps every 2nd, 4th... cycle, or of a single cycle every 2nd, 4th... step, and
+     * its latest row. The totals cover every row. */
     struct row *rows;
     size_t row_count;
     int64_t rows_measured;
-    int halvings; /* of the cycles that are kept */
+    int cycle_halvings, step_halvings;
     double busbw_sum, max_busbw;
     int64_t wrong;         /* elements; UNKNOWN if no row was checked */
     int64_t failed_checks; /* one for each rank, row and place that had any */

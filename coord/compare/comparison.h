@@ -29,6 +29,7 @@ struct comparison_size {
     enum place place; /* the one to show where only one is: it is known, and fared worse */
     bool counts;      /* a drop here can fail the run, which noise at a small size cannot */
     bool regressed;
+    bool is_of_ending; /* its figures are of a soak's last tenth; a note saves this */
 };
 
 /* The sizes that both sides have, of one collective, type, op and root. Never empty. */

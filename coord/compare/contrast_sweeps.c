@@ -125,6 +125,18 @@ static void contrast_sweeps_note_small(struct contrast *contrast,
     free(speeds);
 }
 
+static void contrast_sweeps_note_decay(struct contrast *contrast,
+                                       const struct comparison_curve *curve, const char *name)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < curve->size_count; i++)
+        count += curve->sizes[i].is_of_ending;
+    if (count)
+        contrast_note(contrast, xasprintf("%s fell over its cycles at %lld size%s, where its last "
+                                          "tenth counts and not its median",
+                                          name, (long long)count, text_plural(count)));
+}
+
 /* A run that was asked to end earlier than the baseline need only reach its plateau. One that had
  * too little memory to go on was not asked. */
 static void contrast_sweeps_judge_reach(struct contrast *contrast,
@@ -201,6 +213,7 @@ static void contrast_sweeps_add(struct contrast *contrast, struct sides *sides, 
     contrast_sweeps_regress(contrast, &curve, name);
     contrast_sweeps_judge_reach(contrast, &curve, old, name, use);
     contrast_sweeps_note_small(contrast, &curve, name);
+    contrast_sweeps_note_decay(contrast, &curve, name);
     free(name);
     free(work);
 }

@@ -40,6 +40,19 @@ bool drop_is_same_size(enum collective collective, uint64_t a, uint64_t b, int m
            (most_ranks == UNKNOWN || drop_distance(a, b) < (uint64_t)most_ranks * SHARE_BYTES);
 }
 
+static struct series_figure drop_ending(const struct series_figure *figure)
+{
+    return (struct series_figure){figure->ending, figure->time * figure->speed / figure->ending,
+                                  figure->doubt, figure->ending};
+}
+
+/* A decay late in a soak does not move its median. The baseline may have decayed alike. */
+static bool drop_ends_worse(const struct series_figure *old, const struct series_figure *new)
+{
+    return MIN(old->ending, new->ending) > 0 &&
+           new->ending / new->speed < MIN(old->ending / old->speed, 1);
+}
+
 /* False if the two have no place in common. */
 static bool drop_measure(const struct series_point *old, const struct series_point *new,
                          bool has_busbw, struct comparison_size *size, struct loss *loss)
@@ -50,6 +63,14 @@ static bool drop_measure(const struct series_point *old, const struct series_poi
         loss->places[place] = NAN;
         if (!a->speed || !b->speed)
             continue;
+        struct series_figure endings[2];
+        if (drop_reaches(new->size, DROP_SMALL_BYTES) && drop_ends_worse(a, b)) {
+            endings[0] = drop_ending(a);
+            endings[1] = drop_ending(b);
+            a = &endings[0];
+            b = &endings[1];
+            size->is_of_ending = true;
+        }
         size->places[place] = (struct comparison_pair){.is_known = true,
                                                        .old_busbw = has_busbw ? a->speed : 0,
                                                        .new_busbw = has_busbw ? b->speed : 0,

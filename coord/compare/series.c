@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "coord/check/reading.h"
+#include "coord/soak/soak.h"
 #include "proto/text.h"
 
 /* Tables print bandwidths to two decimals, and times to a microsecond or better. explain has
@@ -63,7 +64,7 @@ static struct series_figure series_figure_of(const struct sweep *sweep, const st
 {
     const struct figures *figures = &row->places[place];
     struct series_figure figure = {sweep->ranks == 1 ? figures->algbw : figures->busbw,
-                                   figures->time, 0};
+                                   figures->time, 0, 0};
     /* In place, a rank alone does nothing at all. */
     if (sweep->reading.lacks_place[place] || (sweep->ranks == 1 && place == IN_PLACE))
         return (struct series_figure){0};
@@ -78,8 +79,9 @@ static struct series_figure series_figure_of(const struct sweep *sweep, const st
                        collective_bus_factor(sweep->collective, MAX(sweep->ranks, 1));
         if (sweep->ranks > 1 && !figures->cputime && figure.time > PRINTED_TIME / MOST_DOUBT &&
             fabs(exact - figure.speed) <= PRINTED_BUSBW)
-            figure = (struct series_figure){exact, figure.time, PRINTED_TIME / figure.time};
+            figure = (struct series_figure){exact, figure.time, PRINTED_TIME / figure.time, 0};
     }
+    figure.ending = figure.speed * soak_ending(sweep, row);
     return isnormal((float)figure.speed) ? figure : (struct series_figure){0};
 }
 
@@ -117,9 +119,9 @@ static struct series_point series_reduce(const struct sample *samples, size_t co
 #define MEDIAN(member) series_median(samples, count, offsetof(struct sample, member))
     struct series_point point = {.size = samples->point.size};
     for (enum place place = 0; place < PLACE_COUNT; place++)
-        point.places[place] = (struct series_figure){MEDIAN(point.places[place].speed),
-                                                     MEDIAN(point.places[place].time),
-                                                     MEDIAN(point.places[place].doubt)};
+        point.places[place] = (struct series_figure){
+            MEDIAN(point.places[place].speed), MEDIAN(point.places[place].time),
+            MEDIAN(point.places[place].doubt), MEDIAN(point.places[place].ending)};
     return point;
 #undef MEDIAN
 }

@@ -7,7 +7,8 @@
 struct series_figure {
     double speed; /* busbw; algbw for a rank alone, which has none; 0 if it was not measured */
     double time;
-    double doubt; /* the share by which a printed table's rounding may have moved it */
+    double doubt;  /* the share by which a printed table's rounding may have moved it */
+    double ending; /* the speed in the last tenth of a soak that fell; else the speed */
 };
 
 struct series_point {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/report/table.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -239,6 +240,17 @@ bool cells_convert(struct cells *cells, const struct columns *columns)
                                  &row->places[row->place_count]))
             break;
     return row->place_count == places;
+}
+
+time_t cells_read_moment(const char *line)
+{
+    const char *colon = strrchr(line, ':');
+    const ptrdiff_t before = strlen("2026-01-01 00:00");
+    struct tm local = {.tm_isdst = -1};
+    const char *rest =
+        colon && colon - line > before ? strptime(colon - before, TABLE_TIME_FORMAT, &local) : NULL;
+    time_t when = rest && !rest[strspn(rest, " ")] ? mktime(&local) : 0;
+    return MAX(when, 0);
 }
 
 bool cells_read_hccl(const char *line, struct printed_row *row)

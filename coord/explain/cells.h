@@ -1,6 +1,8 @@
 /* The rows of nccl-tests and its relatives, in every layout that they have had. */
 #pragma once
 
+#include <time.h>
+
 #include "proto/collective.h"
 #include "proto/pass.h"
 
@@ -27,6 +29,7 @@ struct printed_row {
     bool has_op, has_root; /* the columns: `none` and -1 count */
     int type_width;        /* 6 until June 2021, then 8; 0 where the spaces have been changed */
     bool is_hccl;          /* it has no count, type or busbw */
+    time_t ended;          /* with -S, else 0 */
     int place_count;
     struct printed_place places[PLACE_COUNT];
 };
@@ -69,5 +72,8 @@ bool cells_read_hccl(const char *line, struct printed_row *row);
 
 /* How much of the word is a row's last cell, when a host's name was printed hard against it. */
 size_t cells_glued_length(const char *word);
+
+/* The time of day that -S prints at the end of a row, in this host's zone; or 0. */
+time_t cells_read_moment(const char *line);
 
 bool cells_read_number(const char *word, struct printed *number);

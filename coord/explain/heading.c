@@ -132,6 +132,12 @@ static void heading_read_reduction(struct printed_run *run, const char *text)
     run->reduced_bytes = MAX(bytes, 0);
 }
 
+static void heading_read_gap(struct printed_run *run, const char *text)
+{
+    (void)text;
+    run->has_gap = true;
+}
+
 static void heading_read_checks(struct printed_run *run, const char *text)
 {
     int64_t count = heading_number(text, "values", INT_MAX);
@@ -165,6 +171,7 @@ static const struct heading headings[] = {
     {"Errors with asterisks", STAGE_NONE, heading_read_backend},
     {"The cpu backend moves", STAGE_NONE, heading_read_backend},
     {"Reducing maxBytes to", STAGE_NONE, heading_read_reduction},
+    {"The record keeps ", STAGE_NONE, heading_read_gap},
     {"Out of bounds values", STAGE_FOOTER, heading_read_checks},
     {"Avg bus bandwidth", STAGE_FOOTER, heading_read_average},
     {"Collective test concluded", STAGE_NONE, heading_read_end},

@@ -4,8 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/judge/curve.h"
+#include "coord/soak/soak.h"
 #include "proto/limits.h"
 #include "proto/text.h"
+
+/* A record has room for one cycle of these, in whatever order they come. */
+#define MOST_SOAK_SIZES 10000
 
 static int64_t reading_max_bytes(const struct printed_run *run)
 {
@@ -87,6 +92,41 @@ static struct figures reading_figures(const struct inference *inference,
     return fit_figures(&inference->fit, inference->ranks, &row->point, &place);
 }
 
+static int reading_order_points(const void *a, const void *b)
+{
+    return curve_compare_sizes(a, b);
+}
+
+static size_t reading_count_sizes(const struct printed_run *run)
+{
+    struct point *points = xcalloc(run->row_count, sizeof(*points));
+    for (size_t i = 0; i < run->row_count; i++)
+        points[i] = run->rows[i].point;
+    qsort(points, run->row_count, sizeof(*points), reading_order_points);
+    size_t count = 1;
+    for (size_t i = 1; i < run->row_count; i++)
+        count += !!curve_compare_sizes(&points[i - 1], &points[i]);
+    free(points);
+    return count;
+}
+
+/* As under -N or -i 0: the sizes start again, or there is only one. Rounding can give a size twice
+ * within a cycle, and so can processes that each printed a table. */
+static bool reading_repeats(const struct printed_run *run, int ranks)
+{
+    if (run->is_tangled || (ranks == 1 && !run->settings.is_known))
+        return false;
+    bool repeats = false;
+    for (size_t i = 1; i < run->row_count && !repeats; i++) {
+        const struct point *last = &run->rows[i - 1].point, *now = &run->rows[i].point;
+        repeats =
+            !curve_compare_series(last, now) &&
+            (now->size < last->size || (now->size && now->size == last->size && !run->varies_size));
+    }
+    size_t sizes = repeats ? reading_count_sizes(run) : run->row_count;
+    return sizes < run->row_count && sizes <= MOST_SOAK_SIZES;
+}
+
 static void reading_add_rows(struct record *record, const struct printed_run *run,
                              const struct inference *inference)
 {
@@ -94,7 +134,7 @@ static void reading_add_rows(struct record *record, const struct printed_run *ru
     int64_t failed = run->broken_wrong;
     for (size_t i = 0; i < run->row_count; i++) {
         const struct printed_row *printed = &run->rows[i];
-        struct row row = {.point = printed->point};
+        struct row row = {.point = printed->point, .ended = printed->ended};
         bool is_in_place = printed->place_count == 1 && run->names_only_in_place;
         for (int place = 0; place < printed->place_count; place++) {
             int to = is_in_place ? IN_PLACE : place;
@@ -146,6 +186,8 @@ static void reading_note_grounds(struct sweep *sweep, const struct printed_run *
                      xstrdup("this old nccl-tests printed busbw as algbw: algbw is converted"));
     if (inference->hccl_unit > 1)
         reading_note(sweep, xstrdup("its alg_bandwidth is really GiB/s: converted to GB/s"));
+    if (run->rows[0].ended)
+        reading_note(sweep, xstrdup("its times of day are taken to be in this machine's zone"));
     if (run->rows[0].is_hccl)
         reading_note(sweep, xstrdup("busbw is computed: hccl_test prints none"));
 }
@@ -213,6 +255,8 @@ void reading_add_sweep(struct record *record, const struct printed_run *run,
         sweep->max_bytes = MAX(sweep->max_bytes, run->rows[i].point.size);
     if (reading_max_bytes(run) != UNKNOWN)
         sweep->max_bytes = reading_max_bytes(run);
+    if (reading_repeats(run, inference->ranks))
+        sweep->soak = xcalloc(1, sizeof(*sweep->soak));
     reading_add_rows(record, run, inference);
     reading_note_grounds(sweep, run, inference);
     reading_take_average(sweep, run);

@@ -5,6 +5,7 @@
 
 #include "coord/explain/heading.h"
 #include "coord/explain/prefix.h"
+#include "coord/judge/curve.h"
 #include "proto/limits.h"
 #include "proto/message.h"
 #include "proto/text.h"
@@ -108,8 +109,7 @@ static void sorter_add_row(struct transcript *transcript, struct printed_run *ru
     const struct settings *settings = &run->settings;
     const struct point *now = &row->point;
     const struct point *last = run->row_count ? &run->rows[run->row_count - 1].point : NULL;
-    if (last && last->size && last->type == now->type && last->op == now->op &&
-        last->root == now->root) {
+    if (last && last->size && !run->has_gap && !curve_compare_series(last, now)) {
         bool steps_far = settings->step > 0
                              ? settings->by_factor || settings->step >= LEAST_SURE_STEP
                              : now->size >= LEAST_SURE_STEP;
@@ -119,6 +119,7 @@ static void sorter_add_row(struct transcript *transcript, struct printed_run *ru
         run->is_out_of_order |=
             settings->is_known && now->size < last->size && now->size != run->rows[0].point.size;
     }
+    run->has_gap = false;
     *APPEND(run->rows, run->row_count) = *row;
     transcript->kept_lines++;
 }
@@ -129,6 +130,7 @@ static void sorter_drop_row(struct printed_run *run)
     if (!run->cells.is_open)
         return;
     run->cells.is_open = false;
+    run->has_gap = true;
     run->broken_line = run->broken_rows++ ? run->broken_line : row->line;
     const struct printed_place *first = &row->places[0];
     run->broken_wrong +=
@@ -150,6 +152,7 @@ static bool sorter_take_cells(struct transcript *transcript, const struct speake
         cells.row.line = transcript->line;
     }
     if (cells_convert(&cells, &run->columns)) {
+        cells.row.ended = cells_read_moment(line);
         sorter_add_row(transcript, run, &cells.row);
         cells.is_open = false;
     }

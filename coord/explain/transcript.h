@@ -60,6 +60,7 @@ struct printed_run {
     struct cells cells;
     size_t broken_rows, broken_line; /* begun but never whole, and the first of them */
     int64_t broken_wrong;            /* how many of those showed wrong values */
+    bool has_gap;                    /* rows are missing since the last, so any size may follow */
 
     int check_footers, average_footers;
     int64_t failed_checks;

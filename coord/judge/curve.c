@@ -45,12 +45,12 @@ struct curve_point curve_point_of(const struct sweep *sweep, const struct row *r
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int curve_compare_series(const struct point *a, const struct point *b)
+int curve_compare_series(const struct point *a, const struct point *b)
 {
     return ORDER(a->type, b->type) ?: ORDER(a->op, b->op) ?: ORDER(a->root, b->root);
 }
 
-static int curve_compare_sizes(const struct point *a, const struct point *b)
+int curve_compare_sizes(const struct point *a, const struct point *b)
 {
     return curve_compare_series(a, b) ?: ORDER(a->size, b->size);
 }

@@ -27,6 +27,10 @@ struct curve_set {
 
 struct curve_point curve_point_of(const struct sweep *sweep, const struct row *row);
 
+/* As for qsort: by type, op and root, and the second then by size. */
+int curve_compare_series(const struct point *a, const struct point *b);
+int curve_compare_sizes(const struct point *a, const struct point *b);
+
 void curve_trace(const struct sweep *sweep, struct curve_set *set);
 void curve_free(struct curve_set *set);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "coord/dialect.h"
+#include "coord/judge/curve.h"
 #include "coord/judge/health.h"
 #include "coord/judge/host_rules.h"
 #include "coord/judge/log_rules.h"
@@ -14,6 +15,22 @@
 bool judge_is_fast_enough(const struct record *record, const struct sweep *sweep)
 {
     return record_avg_busbw(sweep) >= record->job->min_avg_busbw * 0.9;
+}
+
+/* When a soak's values went wrong, or NULL. */
+static char *judge_wrong_evidence(const struct record *record)
+{
+    for (size_t i = 0; i < record->sweep_count; i++) {
+        const struct sweep *sweep = &record->sweeps[i];
+        const struct soak *soak = sweep->soak;
+        if (soak && soak->wrong_rows)
+            return xasprintf("in %lld of %s's %lld rows: the first was of %s, at %s",
+                             (long long)soak->wrong_rows, collectives[sweep->collective].name,
+                             (long long)sweep->rows_measured,
+                             curve_label(soak->first_wrong_size).text,
+                             soak_moment(soak->first_wrong_at).text);
+    }
+    return NULL;
 }
 
 /* The hosts named are those that received wrong values. The damage may have been done upstream. */
@@ -33,7 +50,9 @@ static void judge_values(struct record *record)
                           : xstrdup("wrong values arrived, so the figures are void");
     const char *fix = "the damage may have come from any host on the way: run subsets of the hosts "
                       "to find it";
-    record_add_finding(record, "wrong-values", SEVERITY_ERROR, UNKNOWN, message, NULL, fix);
+    char *evidence = judge_wrong_evidence(record);
+    record_add_finding(record, "wrong-values", SEVERITY_ERROR, UNKNOWN, message, evidence, fix);
+    free(evidence);
     for (size_t i = 0; i < record->rank_count; i++)
         if (record->ranks[i].wrong > 0)
             record_add_finding(record, "wrong-values", SEVERITY_ERROR, record->ranks[i].host,

@@ -7,14 +7,11 @@
 
 #include "coord/judge/assessment.h"
 #include "coord/judge/curve.h"
-#include "coord/soak/timeline.h"
+#include "coord/soak/soak.h"
 #include "proto/text.h"
 
-#define DRIFT 0.05
-#define DRIFT_NOISES 3
 #define JITTER 0.1
 #define DEEP_DIP 0.25
-#define LEAST_SAMPLES 6
 
 struct soak_rule {
     const char *id;
@@ -26,17 +23,10 @@ struct soak_rule {
     const char *fix;
 };
 
-static double soak_rules_change(const struct soak_size *size)
-{
-    bool is_real = size->samples >= LEAST_SAMPLES && fabs(size->drift) >= DRIFT &&
-                   fabs(size->last - size->first) >= DRIFT_NOISES * timeline_noise(size);
-    return is_real ? size->drift : 0;
-}
-
 /* Any fall outweighs any rise. */
 static double soak_rules_drift(const struct soak_size *size)
 {
-    double change = soak_rules_change(size);
+    double change = soak_trend(size);
     return change < 0 ? 1 - change : change / (1 + change);
 }
 
@@ -53,9 +43,9 @@ static bool soak_rules_describe_drift(const struct soak_size *size, struct error
 /* Drift spreads the samples too, and has its own finding. */
 static double soak_rules_jitter(const struct soak_size *size)
 {
-    if (size->samples < LEAST_SAMPLES)
+    if (size->samples < SOAK_LEAST_SAMPLES)
         return 0;
-    double drift = fabs(soak_rules_change(size)) * size->first / size->median;
+    double drift = fabs(soak_trend(size)) * size->first / size->median;
     return size->spread - drift > JITTER && size->spread > 1.5 * drift ? size->spread : 0;
 }
 
@@ -103,7 +93,7 @@ static const struct soak_size **soak_rules_choose(const struct soak *soak)
     size_t count = 0;
     for (size_t i = soak->size_count; i-- > 0;) {
         const struct soak_size *size = &soak->sizes[i];
-        if (!largest || !soak_same_series(&largest->point, &size->point))
+        if (!largest || curve_compare_series(&largest->point, &size->point))
             largest = size;
         bool is_outranked = size->point.size < SMALL_BYTES && largest->point.size >= SMALL_BYTES;
         if (size->median > 0 && !is_outranked &&
@@ -134,6 +124,17 @@ static void soak_rules_apply(struct record *record, const struct sweep *sweep,
     free(message);
 }
 
+/* The figure that the verdict and --min-busbw go by. */
+static double soak_rules_graded(const struct sweep *sweep)
+{
+    struct curve_set set;
+    curve_trace(sweep, &set);
+    const struct curve *curve = curve_fastest(&set);
+    double busbw = curve ? curve_best(curve)->busbw : 0;
+    curve_free(&set);
+    return busbw;
+}
+
 /* Thresholds are held to medians, which a decay in the later part of a soak does not move. */
 static void soak_rules_hold(struct record *record, const struct sweep *sweep,
                             const struct soak_size **sizes)
@@ -141,7 +142,7 @@ static void soak_rules_hold(struct record *record, const struct sweep *sweep,
     const struct soak_size *best = NULL;
     for (; *sizes; sizes++)
         best = !best || (*sizes)->median > best->median ? *sizes : best;
-    if (!best || soak_rules_change(best) >= 0)
+    if (!best || soak_trend(best) >= 0)
         return;
     struct ceiling ceiling = {0};
     struct error text;
@@ -150,7 +151,7 @@ static void soak_rules_hold(struct record *record, const struct sweep *sweep,
         ceiling.busbw = 0;
     double acceptable = ceiling.busbw * ACCEPTABLE_PERCENT / 100;
     double bar = MAX(acceptable, record->job->min_busbw);
-    if (best->last >= bar || best->median < bar)
+    if (best->last >= bar || soak_rules_graded(sweep) < bar)
         return;
     error_format(&text, "%s at %s had fallen to %.4g GB/s by the end, under the %.4g that passes",
                  collectives[sweep->collective].name, curve_label(best->point.size).text,

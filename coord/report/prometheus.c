@@ -65,7 +65,7 @@ static void prometheus_outcome(struct gauges *gauges, const struct record *recor
         prometheus_add(gauges, &run_status, GAUGES_LABEL(NULL, "status", status_names[status]),
                        record->status == status);
     /* A saved table does not say when it was run, and must not look fresh for being read now. */
-    if (!record->sweep_count || !record->sweeps[0].reading.source) {
+    if (!record->job->input_count && record->started) {
         gauges_add(gauges, &run_start, NULL, (double)record->started);
         gauges_add(gauges, &run_end, NULL, (double)record->ended);
     }

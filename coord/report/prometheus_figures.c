@@ -148,7 +148,7 @@ static void add_soak_size(struct gauges *gauges, const struct sweep *sweep,
         {"latest", size->span_count ? size->spans[size->span_count - 1].mean : size->last},
     };
     char *point = label_point(sweep, &size->point);
-    for (size_t i = 0; i < ARRAY_LEN(statistics); i++) {
+    for (size_t i = 0; i < ARRAY_LEN(statistics) && sweep->ranks != 1; i++) {
         char *labels = GAUGES_LABEL(point, "statistic", statistics[i].name);
         gauges_add(gauges, &soak_busbw, labels, statistics[i].busbw * GIGA);
         free(labels);

@@ -186,6 +186,19 @@ static void show_error(struct report *report)
               xasprintf("    | %s\n", json_string_value(json_array_get(error->log, i))));
 }
 
+static void print_saved_rows(FILE *out, const struct record *record, const struct sweep *sweep)
+{
+    const struct layout *layout = &layouts[record->job->format];
+    layout->header(out, record, sweep);
+    for (size_t i = 0; i < sweep->row_count; i++) {
+        /* muster explain goes by these words, or it would find the latest row out of order. */
+        if (i + 1 == sweep->row_count && sweep->rows_measured > (int64_t)sweep->row_count)
+            fprintf(out, "# The record keeps %zu of %lld rows: those above, and the latest\n",
+                    sweep->row_count, (long long)sweep->rows_measured);
+        layout->row(out, record, sweep, &sweep->rows[i]);
+    }
+}
+
 /* All of a saved record's sweeps, or the end of one that a run left unfinished. */
 static void finish_sweeps(struct report *report)
 {
@@ -196,14 +209,8 @@ static void finish_sweeps(struct report *report)
     FILE *out = text_begin(&builder);
     for (size_t i = 0; i < record->sweep_count; i++) {
         const struct sweep *sweep = &record->sweeps[i];
-        if (is_saved) {
-            layout->header(out, record, sweep);
-            for (size_t j = 0; j < sweep->row_count; j++)
-                layout->row(out, record, sweep, &sweep->rows[j]);
-        }
-        if (is_saved && sweep->rows_measured > (int64_t)sweep->row_count)
-            fprintf(out, "# The record keeps these %zu of %lld rows\n", sweep->row_count,
-                    (long long)sweep->rows_measured);
+        if (is_saved)
+            print_saved_rows(out, record, sweep);
         if (is_saved || !sweep->complete)
             layout->footer(out, record, sweep);
     }
@@ -255,6 +262,23 @@ static void finish_record(struct report *report, FILE *out)
     }
 }
 
+/* Only a run can write every row, as it goes. */
+static void warn_of_thinned_csv(struct report *report, const struct results *results)
+{
+    int64_t kept = 0, measured = 0;
+    for (size_t i = 0; i < results->count; i++) {
+        for (size_t j = 0; j < results->records[i]->sweep_count; j++) {
+            kept += (int64_t)results->records[i]->sweeps[j].row_count;
+            measured += results->records[i]->sweeps[j].rows_measured;
+        }
+    }
+    if (kept < measured)
+        print(report, STDERR_FILENO,
+              xasprintf("muster: warning: --csv has an even sample, %lld of the %lld rows: a "
+                        "record keeps no more\n",
+                        (long long)kept, (long long)measured));
+}
+
 int report_finish(struct report *report, const struct results *results)
 {
     for (size_t i = 0; i < results->count && (report->has_table || report->kind != REPORT_SAVED);
@@ -265,6 +289,8 @@ int report_finish(struct report *report, const struct results *results)
         print_table(report, &builder);
         report->findings_shown = 0;
     }
+    if (report->kind != REPORT_RUN && report->files.asked->csv_path)
+        warn_of_thinned_csv(report, results);
     clear_progress(report);
     char *failures = files_finish(&report->files, results);
     int result = failures ? -1 : 0;

@@ -1,42 +1,67 @@
 #include "coord/soak/soak.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "coord/judge/curve.h"
 #include "coord/soak/timeline.h"
 
-bool soak_same_series(const struct point *a, const struct point *b)
+#define DRIFT 0.05
+#define DRIFT_NOISES 3
+
+/* Where the point is, or would go. */
+static size_t soak_place(const struct soak *soak, const struct point *point)
 {
-    return a->type == b->type && a->op == b->op && a->root == b->root;
+    size_t place = 0;
+    for (size_t end = soak->size_count; place < end;) {
+        size_t middle = (place + end) / 2;
+        if (curve_compare_sizes(&soak->sizes[middle].point, point) < 0)
+            place = middle + 1;
+        else
+            end = middle;
+    }
+    return place;
 }
 
-/* Series follow one another, and each cycle climbs through the same sizes, so a row's size is at
- * or just after the last row's, or else at the start of its series. */
-static struct soak_size *soak_find(struct soak *soak, const struct point *point)
+static bool soak_has_at(const struct soak *soak, size_t place, const struct point *point)
 {
-    const struct point *latest = soak->size_count ? &soak->sizes[soak->latest].point : NULL;
-    if (!latest || !soak_same_series(latest, point))
-        soak->latest = soak->series_start = soak->size_count;
-    else if (point->size < latest->size)
-        soak->latest = soak->series_start;
-    while (soak->latest < soak->size_count && soak->sizes[soak->latest].point.size != point->size)
-        soak->latest++;
-    if (soak->latest == soak->size_count)
-        APPEND(soak->sizes, soak->size_count)->point = *point;
-    return &soak->sizes[soak->latest];
+    return place < soak->size_count && !curve_compare_sizes(&soak->sizes[place].point, point);
 }
 
-int64_t soak_add(struct soak *soak, const struct sweep *sweep, const struct row *row)
+static struct soak_size *soak_find_or_add(struct soak *soak, const struct point *point)
 {
-    struct soak_size *size = soak_find(soak, &row->point);
-    double busbw = curve_point_of(sweep, row).lesser;
+    size_t place = soak_place(soak, point), later = soak->size_count - place;
+    if (!soak_has_at(soak, place, point)) {
+        (void)APPEND(soak->sizes, soak->size_count);
+        memmove(&soak->sizes[place + 1], &soak->sizes[place], later * sizeof(*soak->sizes));
+        soak->sizes[place] = (struct soak_size){.point = *point};
+    }
+    return &soak->sizes[place];
+}
+
+static double soak_sample(const struct sweep *sweep, const struct row *row)
+{
+    return sweep->ranks == 1 ? row->places[OUT_OF_PLACE].algbw : curve_point_of(sweep, row).lesser;
+}
+
+void soak_add(struct soak *soak, const struct sweep *sweep, struct row *row)
+{
+    struct soak_size *size = soak_find_or_add(soak, &row->point);
+    double busbw = soak_sample(sweep, row);
+    row->cycle = size->samples;
+    row->step = size - soak->sizes;
+    if (MAX(row->places[OUT_OF_PLACE].wrong, row->places[IN_PLACE].wrong) > 0 &&
+        !soak->wrong_rows++) {
+        soak->first_wrong_size = row->point.size;
+        soak->first_wrong_at = row->ended;
+    }
     if (!size->samples++ || busbw < size->worst) {
         size->worst = busbw;
         size->worst_at = row->ended;
     }
     histogram_add(&size->histogram, busbw);
     timeline_add(size, soak->size_count, busbw, row->ended);
-    return size->samples - 1;
 }
 
 void soak_settle(struct soak *soak)
@@ -51,6 +76,23 @@ void soak_settle(struct soak *soak)
         size->spread = size->median > 0 ? (size->high - size->low) / size->median : 0;
         timeline_settle(size, soak->size_count);
     }
+}
+
+double soak_trend(const struct soak_size *size)
+{
+    bool is_real = size->samples >= SOAK_LEAST_SAMPLES && fabs(size->drift) >= DRIFT &&
+                   fabs(size->last - size->first) >= DRIFT_NOISES * timeline_noise(size);
+    return is_real ? size->drift : 0;
+}
+
+double soak_ending(const struct sweep *sweep, const struct row *row)
+{
+    const struct soak *soak = sweep->soak;
+    size_t place = soak ? soak_place(soak, &row->point) : 0;
+    if (!soak || !soak_has_at(soak, place, &row->point) || soak_trend(&soak->sizes[place]) >= 0)
+        return 1;
+    double sample = soak_sample(sweep, row);
+    return sample > 0 ? soak->sizes[place].last / sample : 1;
 }
 
 struct soak_moment soak_moment(time_t when)

@@ -1,8 +1,9 @@
 /* What became of each size over a sweep that repeats: the summary of a burn-in. It covers every row
  * that was measured, and its size depends on the job and not on how long that ran.
  *
- * A sample is one row's busbw at its slowest rank's time, the lesser of its two places. A time of
- * day is 0 where a saved table printed none. */
+ * A sample is one row's busbw at its slowest rank's time, the lesser of its two places; for a rank
+ * alone, which has no busbw, its algbw out of place. A time of day is 0 where a saved table printed
+ * none. */
 #pragma once
 
 #include "coord/record.h"
@@ -45,19 +46,29 @@ struct soak_size {
 };
 
 struct soak {
-    struct soak_size *sizes; /* in the order in which they were first measured */
+    struct soak_size *sizes; /* in order of type, op, root and size */
     size_t size_count;
-    size_t latest, series_start; /* in `sizes`, of the last row */
+
+    /* Only while it is being measured, for the finding: the rows themselves may not be kept. */
+    int64_t wrong_rows;
+    uint64_t first_wrong_size;
+    time_t first_wrong_at;
 };
 
-/* Takes in a row of the sweep, and returns how many of its size came before it. */
-int64_t soak_add(struct soak *soak, const struct sweep *sweep, const struct row *row);
-
-/* Whether they have one type, op and root. */
-bool soak_same_series(const struct point *a, const struct point *b);
+/* Takes in a row of the sweep, and sets its cycle and step. */
+void soak_add(struct soak *soak, const struct sweep *sweep, struct row *row);
 
 /* Brings the medians, drifts and dips up to date. More rows may follow. NULL is allowed. */
 void soak_settle(struct soak *soak);
+
+/* Fewer show neither drift nor jitter. */
+enum { SOAK_LEAST_SAMPLES = 6 };
+
+/* The drift if it is large and stands out of the noise, else 0. */
+double soak_trend(const struct soak_size *size);
+
+/* If the row's size fell over a soak, what brings its speeds to those of the last tenth. Else 1. */
+double soak_ending(const struct sweep *sweep, const struct row *row);
 
 /* NULL is allowed. */
 void soak_free(struct soak *soak);

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness import BIN, table_rows, wait_until
+from made import record, save
 
 SWEEP = "--backend cpu all_reduce -b 1K -e 4K -f 2 -n 2"
 
@@ -26,7 +27,8 @@ def test_a_duration_ends_normally_after_whole_cycles(lab):
     cycles = sweep["soak"]["sizes"][0]["samples"]
     assert run.record["status"] == "passed" and sweep["complete"]
     assert len(run.rows) == len(csv_rows(lab.folder / "rows.csv")) == 3 * cycles
-    assert cycles == 1 or summary(run.stdout) == [(size, str(cycles)) for size in ("1K", "2K", "4K")]
+    expected = [(size, str(cycles)) for size in ("1K", "2K", "4K") if cycles > 1]
+    assert summary(run.stdout) == expected
 
 
 def test_a_duration_reaches_every_collective_and_op(lab):
@@ -62,7 +64,15 @@ def test_ctrl_c_is_the_normal_end_of_an_endless_sweep(lab, endless):
 def test_ctrl_c_does_not_hide_a_failure(lab, gpus):
     run = lab.start("all_reduce -g 2 -b 1K -e 1K -N 0", env=dict(gpus, STANDIN_FAULT="flip,rank=1"))
     run.await_rows(2).signal(signal.SIGINT)
-    assert run.expect(1).findings("wrong-values")
+    assert "the first was of 1K, at 20" in run.expect(1).findings("wrong-values")[0]["evidence"]
+
+
+def test_a_rank_alone_is_summed_up_by_its_algbw(lab):
+    run = lab.run("-np 1", SWEEP, "-N 3 --prometheus soak.prom")
+    sweep = run.record["sweeps"][0]
+    worst = min(row["out_of_place"]["algbw"] for row in sweep["rows"] if row["size"] == 1024)
+    assert sweep["soak"]["sizes"][0]["worst"] == worst > 0 and "algbw in GB/s" in run.stdout
+    assert "soak_busbw" not in (lab.folder / "soak.prom").read_text()
 
 
 @pytest.mark.parametrize("words, fault", [("all_reduce", "hang,bytes=16"),
@@ -83,10 +93,21 @@ def test_a_killed_coordinator_leaves_every_row_and_a_record(lab):
     assert run.record["status"] == "interrupted" and not run.record["sweeps"][0]["complete"]
 
 
+def test_a_half_rounds_as_it_will_from_the_saved_record(lab):
+    printed = []
+    for time in (13.405, 13.405 + 2e-15):
+        row = dict(size=8, type="float", out_of_place=dict(time=time), in_place=dict(time=time))
+        path = save(lab, "half.json", record(dict(collective="all_reduce", ranks=2, rows=[row]),
+                                             hosts=[dict(name="a")]))
+        printed.append(table_rows(lab.program(BIN / "muster", "report", path).expect(0).stdout))
+    assert printed[0] == printed[1] != []
+
+
 def test_a_csv_that_cannot_be_written_ends_the_run(lab):
     limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 64; exec "$@" >/dev/null', "sh"]
     run = lab.run(SWEEP, "--duration 1h --csv rows.csv --json -", prefix=limited, code=3)
     assert "cannot write rows.csv: File too large" in run.stderr
+    assert (lab.folder / "rows.csv").read_bytes().endswith(b",0\r\n"), "a figure was cut"
 
 
 def test_a_soak_that_crashes_keeps_its_summary(lab, gpus):

@@ -102,7 +102,7 @@ static void test_every_row_of_nccl_tests(void **state)
     fclose(file);
 }
 
-static void test_an_endless_sweep_keeps_few_rows_and_all_its_totals(void **state)
+static void test_a_long_sweep_keeps_an_even_sample_and_all_its_totals(void **state)
 {
     (void)state;
     struct job job;
@@ -114,7 +114,9 @@ static void test_an_endless_sweep_keeps_few_rows_and_all_its_totals(void **state
         struct figures figures = {.busbw = i, .wrong = i == 50000};
         record_add_row(&record, &(struct row){.places = {figures, figures}});
     }
-    assert_int_equal(sweep->row_count, 20000);
+    assert_int_equal(sweep->row_count, 100000 / 8 + 1);
+    for (size_t i = 0; i + 1 < sweep->row_count; i++)
+        assert_near(sweep->rows[i].places[0].busbw, 1 + 8 * (double)i, 0);
     assert_near(sweep->rows[sweep->row_count - 1].places[0].busbw, 100000, 0);
     assert_near(record_avg_busbw(sweep), 50000.5, 1e-6);
     assert_int_equal(sweep->wrong, 2);
@@ -156,7 +158,7 @@ int main(void)
         cmocka_unit_test(test_published_rows),
         cmocka_unit_test(test_shares_are_rounded_down_to_16_bytes),
         cmocka_unit_test(test_every_row_of_nccl_tests),
-        cmocka_unit_test(test_an_endless_sweep_keeps_few_rows_and_all_its_totals),
+        cmocka_unit_test(test_a_long_sweep_keeps_an_even_sample_and_all_its_totals),
         cmocka_unit_test(test_deadlines_scale_with_the_operation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

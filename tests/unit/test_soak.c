@@ -183,6 +183,30 @@ static void test_a_late_decay_fails_a_threshold_that_the_median_meets(void **sta
     assert_int_equal(record->verdict.grade, GRADE_INVESTIGATE);
 }
 
+static void test_a_decay_fails_a_threshold_that_only_the_faster_place_met(void **state)
+{
+    (void)state;
+    begin(SOAK " --min-busbw 170");
+    for (int i = 0; i < 100; i++) {
+        add(GIB, i < 80 ? 168 : 100, i);
+        graded_set(&sweep->rows[i].places[IN_PLACE], i < 80 ? 172 : 100);
+    }
+    judged();
+    assert_null(graded_finding("below-min-busbw"));
+    assert_non_null(graded_finding("soak-decay"));
+}
+
+static void test_cycles_of_more_sizes_than_are_kept_are_sampled_evenly(void **state)
+{
+    (void)state;
+    enum { SIZES = 30000 };
+    begin(SOAK);
+    for (int i = 0; i < 2 * SIZES; i++)
+        add(MIB * (uint64_t)(1 + i % SIZES), 100, i);
+    assert_int_equal(sweep->row_count, SIZES / 2 + 1);
+    assert_int_equal(sweep->rows[SIZES / 2 - 1].point.size, MIB * (uint64_t)(SIZES - 1));
+}
+
 static void test_the_verdict_is_of_the_whole_soak_and_not_its_start(void **state)
 {
     (void)state;
@@ -235,6 +259,8 @@ int main(void)
         cmocka_unit_test(test_a_steady_soak_has_no_finding),
         cmocka_unit_test(test_each_trouble_has_its_finding_at_any_length),
         cmocka_unit_test(test_a_late_decay_fails_a_threshold_that_the_median_meets),
+        cmocka_unit_test(test_a_decay_fails_a_threshold_that_only_the_faster_place_met),
+        cmocka_unit_test(test_cycles_of_more_sizes_than_are_kept_are_sampled_evenly),
         cmocka_unit_test(test_the_verdict_is_of_the_whole_soak_and_not_its_start),
         cmocka_unit_test(test_the_record_is_refreshed_each_minute),
     };
