@@ -40,7 +40,7 @@ struct backend_gap {
     const char *why;                  /* static */
 };
 
-enum { BACKEND_MOST_GAPS = 16 };
+enum { BACKEND_MOST_GAPS = 32 };
 
 struct backend_device {
     char name[256], uuid[48], bus_id[16]; /* "NVIDIA H100", "GPU-...", "0000:18:00" */
@@ -53,7 +53,7 @@ struct backend_device {
     size_t gap_count;
 
     /* A bit for each enum collective. */
-    uint32_t native;                        /* `collective` runs it; the others become exchanges */
+    uint32_t native; /* `collective` runs it; the rest, but variants, are exchanges */
     uint32_t only_in_place, never_in_place; /* its one form serves for both halves of a row */
 
     char host_check[256]; /* why `check` does not work on this device, or empty */

@@ -2,7 +2,8 @@
 
 COMPAT_NAMES := $(addsuffix _perf,all_reduce all_gather reduce_scatter broadcast reduce alltoall \
 	alltoallv gather scatter sendrecv hypercube) \
-	$(addsuffix _test,all_reduce all_gather reduce_scatter broadcast reduce alltoall alltoallv scatter)
+	$(addsuffix _test,all_reduce all_gather reduce_scatter broadcast reduce alltoall alltoallv scatter \
+	all_gatherv reduce_scatterv alltoallvc)
 COMPAT_LINKS := $(addprefix $(BUILD)/compat/,$(COMPAT_NAMES))
 
 all: $(COMPAT_LINKS)

@@ -43,6 +43,10 @@ struct job_peak {
     double gigabits;
 };
 
+#define JOB_RING_NOTE                                                                              \
+    "setting NCCL_ALGO=Ring, so that busbw measures the network for --peak "                       \
+    "(-x NCCL_ALGO= leaves the choice to NCCL)"
+
 /* Something to tell the user about the command line. It becomes a finding. */
 struct job_remark {
     const char *id; /* static */
@@ -116,7 +120,8 @@ struct job {
     /* Judgement. */
     double min_busbw; /* --min-busbw; 0 if not given */
     struct job_peak peak;
-    bool diagnose; /* false after --no-diagnose */
+    bool is_ring_forced; /* the peak put NCCL_ALGO in env; a run says so if its backend is nccl */
+    bool diagnose;       /* false after --no-diagnose */
     char *baseline_path;
     double baseline_tolerance; /* a share: 0.05 */
 

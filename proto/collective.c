@@ -4,6 +4,7 @@
 
 #define SHARES .sends_shares = true, .receives_shares = true
 #define REDUCES .reduces = true, .takes_op = true
+#define VARIANT .is_variant = true, .bus_passes = 1
 
 const struct collective_info collectives[COLLECTIVE_COUNT] = {
     [ALL_REDUCE] = {"all_reduce", REDUCES, .bus_passes = 2},
@@ -17,6 +18,10 @@ const struct collective_info collectives[COLLECTIVE_COUNT] = {
     [SCATTER] = {"scatter", .sends_shares = true, .rooted = true, .bus_passes = 1},
     [SENDRECV] = {"sendrecv", .takes_op = true, .unchecked_in_place = true},
     [HYPERCUBE] = {"hypercube", .receives_shares = true},
+    /* HCCL's calls that take a count for each rank. As in hccl_test, the counts are all equal. */
+    [ALL_GATHERV] = {"all_gatherv", .receives_shares = true, VARIANT},
+    [REDUCE_SCATTERV] = {"reduce_scatterv", .sends_shares = true, REDUCES, VARIANT},
+    [ALLTOALLVC] = {"alltoallvc", SHARES, .unchecked_in_place = true, VARIANT},
 };
 
 int collective_find(const char *name)

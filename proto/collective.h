@@ -16,6 +16,9 @@ enum collective {
     SCATTER,
     SENDRECV,
     HYPERCUBE,
+    ALL_GATHERV,
+    REDUCE_SCATTERV,
+    ALLTOALLVC,
     COLLECTIVE_COUNT
 };
 

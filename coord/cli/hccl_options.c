@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "coord/cli/option.h"
@@ -13,6 +14,8 @@
 
 enum { DEFAULT_BYTES = 64 << 20, DEFAULT_WARMUPS = 5, DEFAULT_STEPS = 10, MOST_FACTOR = 1 << 20 };
 
+#define USE_DEVS "HCCL_TEST_USE_DEVS"
+#define VISIBLE "ASCEND_RT_VISIBLE_DEVICES"
 #define TYPE_NAMES "int8|int16|int32|int64|uint8|uint16|uint32|uint64|fp16|fp32|fp64|bfp16"
 
 static int set_step(const struct option_use *use, struct error *err)
@@ -23,11 +26,14 @@ static int set_step(const struct option_use *use, struct error *err)
 
 static int set_factor(const struct option_use *use, struct error *err)
 {
+    struct job *job = use->request->job;
     double factor;
-    if (word_to_real(use->value, MOST_FACTOR, &factor, err) || factor < 2 || factor != (int)factor)
-        return error_set(err, "expected a whole number from 2 to %d (for finer steps, use -i)",
-                         MOST_FACTOR);
-    use->request->job->step_factor = (uint64_t)factor;
+    /* hccl_test reads it as a float, and its sizes show that. */
+    if (word_to_real(use->value, MOST_FACTOR, &factor, err) || (float)factor <= 1)
+        return error_set(err, "expected a number above 1, up to %d", MOST_FACTOR);
+    bool is_whole = factor == (int)factor;
+    job->step_factor = is_whole ? (uint64_t)factor : 1;
+    job->step_ratio = is_whole ? 0 : (float)factor;
     return 0;
 }
 
@@ -110,7 +116,7 @@ const struct option_row hccl_options[] = {
 void hccl_options_begin(struct request *request)
 {
     struct job *job = request->job;
-    request->is_hccl_test = true;
+    request->is_hccl_test = job->hccl_sizes = true;
     job->min_bytes = job->max_bytes = DEFAULT_BYTES;
     job->method.warmup_iters = DEFAULT_WARMUPS;
     job->traffic.spread = 0; /* its alltoallv sends every rank the same */
@@ -128,28 +134,66 @@ static int settle_sizes(const struct request *request, struct error *err)
                          job->min_bytes, job->max_bytes);
     if (!request->step_given)
         job->step_bytes = MAX((job->max_bytes - job->min_bytes) / DEFAULT_STEPS, 1);
+    if (job->step_ratio)
+        job->step_bytes = 0;
     return 0;
 }
 
-/* These are read by hccl_test itself, and would do nothing in a worker. */
-static int refuse_variables(const json_t *env, struct error *err)
+/* Sorted, as hccl_test takes them and as CANN demands. NULL for a bad list. */
+static char *sort_devices(const char *list)
 {
-    const char *devices = json_string_value(json_object_get(env, "HCCL_TEST_USE_DEVS")) ?: "";
-    const char *profiling = json_string_value(json_object_get(env, "HCCL_TEST_PROFILING")) ?: "";
-    if (*devices)
-        return error_set(err,
-                         "HCCL_TEST_USE_DEVS is not followed: unset it, and choose the NPUs "
-                         "with -x ASCEND_RT_VISIBLE_DEVICES=%.80s before the collective",
-                         devices);
+    bool is_named[LIMIT_HOST_RANKS] = {false}, is_good = true;
+    char *copy = xstrdup(list), *rest = copy;
+    while (is_good && rest) {
+        char *word = strsep(&rest, ",");
+        int64_t id;
+        is_good =
+            text_to_int(word + strspn(word, " "), 0, LIMIT_HOST_RANKS - 1, &id) && !is_named[id];
+        if (is_good)
+            is_named[id] = true;
+    }
+    free(copy);
+    if (!is_good)
+        return NULL;
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    for (int id = 0; id < LIMIT_HOST_RANKS; id++)
+        if (is_named[id])
+            fprintf(out, "%s%d", ftell(out) ? "," : "", id);
+    return text_end(&builder);
+}
+
+static const char *value_of(const json_t *env, const char *name)
+{
+    return json_string_value(json_object_get(env, name)) ?: "";
+}
+
+int hccl_options_take_variables(const struct request *request, json_t *env, struct error *err)
+{
+    const char *list = value_of(env, USE_DEVS), *profiling = value_of(env, "HCCL_TEST_PROFILING");
+    if (!request->is_hccl_test)
+        return 0;
     if (*profiling && strcmp(profiling, "0") != 0)
         return error_set(err, "HCCL_TEST_PROFILING is set, and Muster takes no profile: unset it");
+    if (!*list)
+        return 0;
+    /* hccl_test would count among the visible ones. */
+    if (*value_of(env, VISIBLE) || request_setting(request, VISIBLE))
+        return error_set(err, USE_DEVS " and " VISIBLE " each choose the NPUs: unset one");
+    char *sorted = sort_devices(list);
+    if (!sorted)
+        return error_set(err, USE_DEVS "=%.80s: expected NPUs' numbers, each once, as in 4,5,6,7",
+                         list);
+    json_object_del(env, USE_DEVS);
+    json_object_set_new(env, VISIBLE, json_string(sorted));
+    free(sorted);
     return 0;
 }
 
 int hccl_options_settle(struct request *request, struct error *err)
 {
     struct job *job = request->job;
-    if (request->is_hccl_test && (settle_sizes(request, err) || refuse_variables(job->env, err)))
+    if (request->is_hccl_test && settle_sizes(request, err))
         return -1;
     if (job->format != FORMAT_HCCL)
         return 0;

@@ -8,3 +8,6 @@ void hccl_options_begin(struct request *request);
 
 /* Once all are read, and the variables are gathered. It serves --format hccl after any name too. */
 int hccl_options_settle(struct request *request, struct error *err);
+
+/* Follows or refuses the variables that hccl_test itself reads, in the job's or a host's. */
+int hccl_options_take_variables(const struct request *request, json_t *env, struct error *err);

@@ -30,17 +30,10 @@ static struct stem stem_of(const char *path)
     return stem;
 }
 
-/* hccl_test has three programs that call a collective's variant, though with equal shares. */
-static bool is_variant(const struct stem *stem)
-{
-    return stem->program == SELECTION_TEST &&
-           word_is_among(stem->text, "all_gatherv reduce_scatterv alltoallvc");
-}
-
 bool selection_is_program(const char *path)
 {
     struct stem stem = stem_of(path);
-    return stem.program && (collective_find(stem.text) >= 0 || is_variant(&stem));
+    return stem.program && collective_find(stem.text) >= 0;
 }
 
 static int refuse(const char *path, const struct stem *stem, struct error *err)
@@ -49,11 +42,6 @@ static int refuse(const char *path, const struct stem *stem, struct error *err)
         return error_set(err, "Muster runs no programs, so not hostname. `muster hosts -H HOSTS` "
                               "shows which hosts answer and what they have; `muster --dry-run ... "
                               "all_reduce` shows where the ranks would go");
-    if (is_variant(stem))
-        return error_set(err,
-                         "Muster does not make the call that %s_test times; %.*s_test moves the "
-                         "same data",
-                         stem->text, (int)strlen(stem->text) - 1, stem->text);
     struct word_guess guess = {.typed = stem->text};
     for (int i = 0; i < COLLECTIVE_COUNT; i++)
         word_guess_among(&guess, collectives[i].name);
@@ -93,7 +81,8 @@ int selection_parse(struct job *job, const char *word, enum selection_program *p
     if (strcmp(word, "all") == 0) {
         job->all_collectives = true;
         for (int i = 0; i < COLLECTIVE_COUNT; i++)
-            job->collectives[job->collective_count++] = i;
+            if (!collectives[i].is_variant)
+                job->collectives[job->collective_count++] = i;
         return 0;
     }
     char *copy = xstrdup(word), *rest = copy;

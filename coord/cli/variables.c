@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "coord/cli/hccl_options.h"
 #include "coord/cli/tests_env.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -193,8 +194,8 @@ int variables_settle(struct request *request, struct error *err)
     struct job *job = request->job;
     if (inherit(request, err))
         return -1;
-    if (tests_env_take(request, err) || take_debug_file(job, job->env, err) ||
-        check_workable(request, job->env, err))
+    if (tests_env_take(request, err) || hccl_options_take_variables(request, job->env, err) ||
+        take_debug_file(job, job->env, err) || check_workable(request, job->env, err))
         return -1;
     request->env_bytes = total_bytes(job->env);
     return check_totals(request, NULL, err);
@@ -208,7 +209,8 @@ int variables_settle_host(struct request *request, json_t *env, struct error *er
         if (text_starts(name, TESTS_ENV_PREFIX))
             return error_set(err, "%.80s is for the whole job, not one host: give it with -x",
                              name);
-    if (take_debug_file(request->job, env, err) || check_workable(request, env, err))
+    if (hccl_options_take_variables(request, env, err) || take_debug_file(request->job, env, err) ||
+        check_workable(request, env, err))
         return -1;
     return check_totals(request, env, err);
 }
@@ -224,9 +226,9 @@ int variables_choose_ring(struct request *request, struct error *err)
         return 0;
     if (variables_set(job->env, "NCCL_ALGO", "Ring", err))
         return -1;
-    request_note(request, "ring-forced",
-                 "setting NCCL_ALGO=Ring, so that busbw measures the network for --peak "
-                 "(-x NCCL_ALGO= leaves the choice to NCCL)");
+    job->is_ring_forced = true;
+    if (job->dry_run)
+        request_note(request, "ring-forced", JOB_RING_NOTE);
     request->env_bytes = total_bytes(job->env);
     for (size_t i = 0; i < job->host_count; i++)
         if ((!i || job->hosts[i].env != job->hosts[i - 1].env) &&

@@ -11,9 +11,19 @@
 
 /* NCCL_ALGO's names for those that can run as a ring. */
 static const char *const ring_names[COLLECTIVE_COUNT] = {
-    [ALL_REDUCE] = "allreduce", [ALL_GATHER] = "allgather", [REDUCE_SCATTER] = "reducescatter",
-    [BROADCAST] = "broadcast",  [REDUCE] = "reduce",
+    [ALL_REDUCE] = "allreduce",
+    [ALL_GATHER] = "allgather",
+    [REDUCE_SCATTER] = "reducescatter",
+    [BROADCAST] = "broadcast",
+    [REDUCE] = "reduce",
+    [ALL_GATHERV] = "allgather",
+    [REDUCE_SCATTERV] = "reducescatter",
 };
+
+static bool ceiling_is_alltoall(const struct sweep *sweep)
+{
+    return sweep->collective == ALLTOALL || sweep->collective == ALLTOALLVC;
+}
 
 /* What that host's workers had, or NULL. Its log knows best: NCCL reads files of settings too. */
 static const char *ceiling_setting(const struct record *record, size_t host, const char *name)
@@ -171,7 +181,7 @@ static int ceiling_fit(const struct sweep *sweep, struct ceiling *ceiling, struc
 {
     if (ring_names[sweep->collective])
         return 0;
-    if (sweep->collective != ALLTOALL)
+    if (!ceiling_is_alltoall(sweep))
         return ceiling_refuse_collective(sweep, ceiling, err);
     if (sweep->hosts < 2 || sweep->ranks < sweep->hosts)
         return error_set(err, "alltoall's ceiling depends on how many hosts there are, which the "
@@ -217,7 +227,7 @@ static int ceiling_as_given(const struct record *record, const struct sweep *swe
         return 0;
     if (has_ring)
         return ceiling_fit(sweep, ceiling, err);
-    if (sweep->collective == ALLTOALL)
+    if (ceiling_is_alltoall(sweep))
         ceiling->caveat = "across hosts alltoall cannot reach the sum of a host's NICs: name them, "
                           "as in --peak 8x200G, to use its own ceiling";
     return 0;

@@ -3,15 +3,16 @@
 #include <inttypes.h>
 
 #include "coord/report/table.h"
+#include "coord/sizes.h"
 
 void hccl_table_header(FILE *out, const struct record *record, const struct sweep *sweep)
 {
-    (void)sweep;
     const struct job *job = record->job;
+    struct sizes sizes = sizes_range(job, sweep->collective, sweep->ranks, job->max_bytes);
     fprintf(out,
             "the minbytes is %" PRIu64 ", maxbytes is %" PRIu64
             ", iters is %d, warmup_iters is %d\n",
-            job->min_bytes, job->max_bytes, job->method.iters, job->method.warmup_iters);
+            sizes.first, sizes.last, job->method.iters, job->method.warmup_iters);
     fputs("data_size(Bytes): | aveg_time(us): | alg_bandwidth(GB/s): | check_result:\n", out);
 }
 
@@ -22,8 +23,8 @@ void hccl_table_row(FILE *out, const struct record *record, const struct sweep *
     const struct figures *shown = &row->places[OUT_OF_PLACE];
     bool is_wrong = shown->wrong > 0 || row->places[IN_PLACE].wrong > 0;
     bool is_checked = shown->wrong != UNKNOWN && row->point.size;
-    fprintf(out, "%-17" PRIu64 " | %-14.2f | %-20.5f | %s\n", row->point.size, shown->time,
-            shown->algbw,
+    fprintf(out, "%-17" PRIu64 " | %-14.2f | %-20.5f | %s\n", row->point.asked ?: row->point.size,
+            shown->time, shown->algbw,
             is_wrong     ? "failed"
             : is_checked ? "success"
                          : "NULL");

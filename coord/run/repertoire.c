@@ -1,6 +1,7 @@
 #include "coord/run/repertoire.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Takes a gap out of what the collective could still run. Returns whether that was anything. */
 static bool repertoire_cut(struct repertoire *repertoire, enum collective collective, uint32_t ops,
@@ -57,6 +58,14 @@ static void repertoire_narrow(struct repertoire *repertoire, const struct roster
                 repertoire_refuse(fleet, worker->host, collective, why);
             free(why);
         }
+        if (repertoire->types[collective] && collectives[collective].is_variant &&
+            !(message_int(worker->reply, "native") >> collective & 1)) {
+            repertoire->types[collective] = 0;
+            blame_add(fleet->blame, fault_at(FAULT_ERROR, worker->host, UNKNOWN),
+                      "cannot run %s: it times one of HCCL's own calls, which this host's %s "
+                      "backend does not make",
+                      collectives[collective].name, fleet->record->backend);
+        }
     }
 }
 
@@ -76,6 +85,8 @@ void repertoire_agree(struct repertoire *repertoire, const struct roster *roster
 {
     const struct job *job = fleet->job;
     bool runs_any = false;
+    if (job->is_ring_forced && strcmp(fleet->record->backend, "nccl") == 0)
+        repertoire_note(fleet->record, "ring-forced", xstrdup(JOB_RING_NOTE));
     for (size_t i = 0; i < job->collective_count; i++) {
         enum collective collective = job->collectives[i];
         repertoire_narrow(repertoire, roster, fleet, collective);

@@ -2,6 +2,8 @@
 from harness import BUILD
 
 LIBRARIES = BUILD / "standin-ascend"
+VARIANTS = {"all_gatherv": "HcclAllGatherV", "reduce_scatterv": "HcclReduceScatterV",
+            "alltoallvc": "HcclAlltoAllVC"}
 
 
 def npus(**knobs):

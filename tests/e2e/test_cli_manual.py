@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from ascend import VARIANTS
 from harness import BIN, COLLECTIVES, OPS, ROOT, TYPES
 
 OPTION = r"(?<![\w-])--?[A-Za-z][\w-]*"
@@ -65,8 +66,9 @@ def test_completion_offers_each_sides_options(lab, help_text):
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("", COLLECTIVES + ["all", "hosts", "check", "explain", "compare", "report", "keygen"]),
-    ("--local red", ["reduce", "reduce_scatter"]),
+    ("", [*COLLECTIVES, *VARIANTS, "all", "hosts", "check", "explain", "compare", "report",
+          "keygen"]),
+    ("--local red", ["reduce", "reduce_scatter", "reduce_scatterv"]),
     ("gather,br", ["gather,broadcast"]),
     ("reduce -d ", TYPES + ["int16", "uint16", "all"]),
     ("reduce_test -d f", ["fp16", "fp32", "fp64"]),
@@ -89,7 +91,7 @@ def test_completion_offers_each_sides_options(lab, help_text):
     ("explain key ke", ["key"]),
     ("explain --", ["--peak", "--min-busbw", "--json", "--help", "--collective", "--ranks",
                     "--baseline", "--tolerance", "--csv", "--html", "--prometheus"]),
-    ("explain --collective ", COLLECTIVES),
+    ("explain --collective ", [*COLLECTIVES, *VARIANTS]),
     ("--log-dir ", ["output"]),
     ("-x USE", ["USER"]),
     ("-genv USE", ["USER"]),

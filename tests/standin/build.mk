@@ -13,16 +13,21 @@ standins: standins-ascend
 
 # In a folder of their own, so that a test's hosts have one vendor's devices.
 ASCEND := $(BUILD)/standin-ascend
-standins-ascend: $(ASCEND)/probe
+standins-ascend: $(ASCEND)/probe $(ASCEND)/older/libhccl.so
 
 $(ASCEND)/libacl_rt.so: $(call objects,$(STANDIN_HOST_SOURCES) \
 		$(addprefix tests/standin/ascend/,runtime.c stream.c copy.c)) $(BUILD)/lib/libproto.a
 	@mkdir -p $(@D)
 	$(STANDIN_LINK) $^ -o $@
 
-$(ASCEND)/libhccl.so: tests/standin/ascend/exports.map \
-		$(call objects,$(STANDIN_DATA_SOURCES) $(wildcard tests/standin/ascend/hccl*.c) $(COMM_SOURCES)) \
-		$(BUILD)/lib/libproto.a $(ASCEND)/libacl_rt.so
+STANDIN_HCCL := $(call objects,$(STANDIN_DATA_SOURCES) $(wildcard tests/standin/ascend/hccl*.c) \
+	$(COMM_SOURCES)) $(BUILD)/lib/libproto.a $(ASCEND)/libacl_rt.so
+$(ASCEND)/libhccl.so: tests/standin/ascend/exports.map $(STANDIN_HCCL)
+	$(STANDIN_LINK) -Wl,--version-script,$^ -lm -o $@
+
+# A release from before the variants.
+$(ASCEND)/older/libhccl.so: tests/standin/ascend/older.map $(STANDIN_HCCL)
+	@mkdir -p $(@D)
 	$(STANDIN_LINK) -Wl,--version-script,$^ -lm -o $@
 
 $(ASCEND)/probe: $(call objects,tests/standin/ascend/probe.c) $(ASCEND)/libhccl.so $(ASCEND)/libacl_rt.so

@@ -89,8 +89,11 @@ static void a_peak_forces_ring_across_hosts(void **state)
     for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
         const struct job *job = typed_job(rows[i][0]);
         assert_string_equal(typed_variable(job->env, "NCCL_ALGO"), rows[i][1]);
-        assert_int_equal(*typed_remark(job, "ring-forced") != '\0', i == 0);
+        assert_int_equal(job->is_ring_forced, i == 0);
     }
+    assert_contains(
+        typed_remark(typed_job("muster -H a,b reduce --peak 200 --dry-run"), "ring-forced"),
+        "NCCL_ALGO=Ring");
 }
 
 static void hosts_lists_hosts_and_places_nothing(void **state)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "coord/report/hccl_table.h"
+#include "coord/sizes.h"
 #include "proto/text.h"
 #include "tests/unit/sandbox.h"
 #include "tests/unit/typed.h"
@@ -78,8 +79,8 @@ static void refuses_by_name_what_it_cannot_follow(void **state)
         {"-d hif8", "hif8: Muster cannot"},
         {"-d all", "fp32"},
         {"-o avg", "no such op"},
-        {"-f 1.5", "whole number"},
-        {"-f 1", "from 2"},
+        {"-f 0.5", "above 1"},
+        {"-f 1", "above 1"},
         {"-c 3", "from 0 to 2"},
         {"-b 0", "from 1 to -e"},
         {"-e 1M", "each is 64M"},
@@ -89,13 +90,12 @@ static void refuses_by_name_what_it_cannot_follow(void **state)
     };
     typed_each_refused("muster all_reduce_test ", rows, ARRAY_LEN(rows), "");
     static const char *const lines[][2] = {
-        {"muster all_gatherv_test", "all_gather_test moves"},
-        {"muster bin/reduce_scatterv_test", "reduce_scatter_test moves"},
-        {"bin/alltoallvc_test -p 8", "alltoallv_test moves"},
         {"muster reduce_test,gather_perf", "cannot be mixed"},
         {"muster reduce --npus 8", "an option of hccl_test"},
         {"muster reduce --format hccl -d all", "one of each"},
-        {"HCCL_TEST_USE_DEVS=4,5 muster reduce_test", "ASCEND_RT_VISIBLE_DEVICES=4,5"},
+        {"HCCL_TEST_USE_DEVS=4,4 muster reduce_test", "each once"},
+        {"HCCL_TEST_USE_DEVS=4-7 muster reduce_test", "as in 4,5,6,7"},
+        {"HCCL_TEST_USE_DEVS=4 ASCEND_RT_VISIBLE_DEVICES=4 muster reduce_test", "unset one"},
         {"HCCL_TEST_PROFILING=1 muster reduce_test", "no profile"},
     };
     typed_each_refused("", lines, ARRAY_LEN(lines), "");
@@ -115,6 +115,50 @@ static void forwards_hccl_variables_and_leaves_nccl_out(void **state)
         const struct job *job = typed_job(lines[i]);
         assert_int_equal(job->remark_count, 0);
         assert_string_equal(typed_variable(job->env, "NCCL_ALGO"), "(absent)");
+    }
+}
+
+static void chooses_its_devices(void **state)
+{
+    (void)state;
+    sandbox_file("chosen", "a\nb HCCL_TEST_USE_DEVS=1,0\n", 0644);
+    const struct job *job = typed_job("HCCL_TEST_USE_DEVS=12,4 muster -f chosen reduce_test");
+    assert_string_equal(typed_variable(job->env, "ASCEND_RT_VISIBLE_DEVICES"), "4,12");
+    assert_string_equal(typed_variable(job->hosts[1].env, "ASCEND_RT_VISIBLE_DEVICES"), "0,1");
+}
+
+/* Worked out by hand from hccl_test's source. */
+static void has_its_sizes(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *line;
+        int ranks, rows;
+        uint64_t first, first_count, last, last_count;
+    } sweeps[] = {
+        {"muster all_reduce_test -b 8K -e 2048M -f 2", 24, 19, 8192, 2048, 1U << 31, 1 << 29},
+        {"muster all_gather_test -b 8K -e 2048M -f 2", 8, 19, 8192, 256, 1U << 31, 1 << 26},
+        {"muster alltoall_test -b 8K -e 2048M -f 2", 16, 19, 8192, 128, 1U << 31, 1 << 25},
+        {"muster all_gather_test -b 8K -e 2048M -f 2", 24, 19, 8184, 86, 8184 << 18, 341 << 16},
+        {"muster alltoallv_test -b 8K -e 16K -f 2", 24, 2, 8184, 86, 16368, 256},
+        {"muster scatter_test -b 1G -e 1G", 24, 1, 1073737728, 11184768, 1073737728, 11184768},
+        {"muster scatter_test -b 1 -e 30 -i 1", 8, 3, 8, 1, 24, 1},
+        {"muster reduce_test -b 1 -e 10 -f 1.5", 8, 6, 1, 1, 9, 3},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(sweeps); i++) {
+        const struct job *job = typed_job(sweeps[i].line);
+        struct sizes sizes = sizes_range(job, job->collectives[0], sweeps[i].ranks, job->max_bytes);
+        struct point points[32] = {0}, *end = points;
+        uint64_t bytes = sizes.first;
+        do {
+            end->type = TYPE_FLOAT;
+            sizes_fit(job, job->collectives[0], sweeps[i].ranks, bytes, end++);
+        } while (end < points + ARRAY_LEN(points) && sizes_step(job, &sizes, &bytes));
+        assert_int_equal(end - points, sweeps[i].rows);
+        assert_int_equal(points->asked ?: points->size, sweeps[i].first);
+        assert_int_equal(points->count, sweeps[i].first_count);
+        assert_int_equal(end[-1].asked ?: end[-1].size, sweeps[i].last);
+        assert_int_equal(end[-1].count, sweeps[i].last_count);
     }
 }
 
@@ -159,6 +203,8 @@ int main(void)
         cmocka_unit_test(npus_agree_with_the_launch_options),
         cmocka_unit_test(refuses_by_name_what_it_cannot_follow),
         cmocka_unit_test(forwards_hccl_variables_and_leaves_nccl_out),
+        cmocka_unit_test(chooses_its_devices),
+        cmocka_unit_test(has_its_sizes),
         cmocka_unit_test(prints_its_table),
     };
     return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);

@@ -215,7 +215,7 @@ static void names_collectives(void **state)
     assert_true(job->collectives[1] == ALL_REDUCE && job->collectives[2] == REDUCE);
     assert_false(job->cpu_fallback || job->all_collectives);
     job = typed_job("muster all");
-    assert_true(job->collective_count == COLLECTIVE_COUNT && job->all_collectives);
+    assert_true(job->collective_count == HYPERCUBE + 1 && job->all_collectives);
     assert_true(job->cpu_fallback);
     typed_refused("muster", "name a collective");
     typed_refused("muster allreduce", "did you mean all_reduce?");

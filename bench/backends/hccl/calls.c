@@ -26,7 +26,9 @@ static struct {
     size_t ranks;
     enum collective collective;
     struct cann_item *items; /* room for two a rank */
-    uint64_t *amounts;       /* HcclAlltoAllV's four lists, each with an entry for every rank */
+    uint64_t
+        *amounts;   /* lists with an entry for every rank: four, or HcclAlltoAllVC's one a rank */
+    uint64_t share; /* the count that a variant's lists now hold */
 } comm;
 
 int calls_make_id(struct backend_id *id, struct error *err)
@@ -43,7 +45,10 @@ int calls_connect(const struct backend_group *group, struct error *err)
     comm.ranks = group->ranks;
     comm.collective = group->collective;
     comm.items = xreallocarray(comm.items, 2 * comm.ranks, sizeof(*comm.items));
-    comm.amounts = xreallocarray(comm.amounts, 4 * comm.ranks, sizeof(*comm.amounts));
+    free(comm.amounts);
+    comm.amounts = xcalloc((comm.collective == ALLTOALLVC ? comm.ranks : 4) * comm.ranks,
+                           sizeof(*comm.amounts));
+    comm.share = UINT64_MAX;
     return CANN(err, HcclCommInitRootInfo, group->ranks,
                 (const struct cann_root_info *)group->ids->bytes, group->rank, &comm.handle);
 }
@@ -58,6 +63,31 @@ int calls_wait(struct error *err)
 int calls_disconnect(struct error *err)
 {
     return calls_wait(err) ?: CANN(err, HcclCommDestroy, comm.handle);
+}
+
+/* Every rank has the same count, and the shares lie end to end. The lists change only with the
+ * size, which is in a row's untimed first operation. */
+static int calls_variant(const struct call *call, struct error *err)
+{
+    bool is_matrix = comm.collective == ALLTOALLVC;
+    uint64_t *counts = comm.amounts, *starts = counts + comm.ranks;
+    if (comm.share != call->count) {
+        comm.share = call->count;
+        for (size_t i = 0; i < (is_matrix ? comm.ranks : 1) * comm.ranks; i++)
+            counts[i] = comm.share;
+        for (size_t i = 0; i < comm.ranks && !is_matrix; i++)
+            starts[i] = i * comm.share;
+    }
+    void *send = (void *)call->send;
+    int type = types[call->type];
+    if (is_matrix)
+        return CANN(err, HcclAlltoAllVC, send, counts, type, call->recv, type, comm.handle,
+                    calls_stream);
+    if (comm.collective == ALL_GATHERV)
+        return CANN(err, HcclAllGatherV, send, comm.share, call->recv, counts, starts, type,
+                    comm.handle, calls_stream);
+    return CANN(err, HcclReduceScatterV, send, counts, starts, call->recv, comm.share, type,
+                ops[call->op], comm.handle, calls_stream);
 }
 
 int calls_collective(enum collective collective, const struct call *call, struct error *err)
@@ -81,6 +111,10 @@ int calls_collective(enum collective collective, const struct call *call, struct
         return CANN(err, HcclScatter, send, recv, count, type, call->root, comm.handle, stream);
     case ALLTOALL:
         return CANN(err, HcclAlltoAll, send, count, type, recv, count, type, comm.handle, stream);
+    case ALL_GATHERV:
+    case REDUCE_SCATTERV:
+    case ALLTOALLVC:
+        return calls_variant(call, err);
     default:
         return error_set(err, "HCCL has no %s", collectives[collective].name);
     }

@@ -28,7 +28,8 @@ static const struct entry {
     const char *name;
     size_t offset;
 } runtime_calls[] = {CANN_RUNTIME_CALLS(ENTRY){0}}, newer_calls[] = {CANN_NEWER_CALLS(ENTRY){0}},
-  hccl_calls[] = {CANN_HCCL_CALLS(ENTRY){0}};
+  hccl_calls[] = {CANN_HCCL_CALLS(ENTRY){0}},
+  newer_hccl_calls[] = {CANN_NEWER_HCCL_CALLS(ENTRY){0}};
 
 /* HcclResult, and then aclError, whose numbers start at 100000. HCCL's own names for them come
  * only with newer releases. */
@@ -153,6 +154,7 @@ int cann_load(bool *absent, struct error *err)
     if (dlinfo(hccl, RTLD_DI_LINKMAP, &map) || !realpath(map->l_name, cann.path))
         return error_set(err, "cannot tell which file libhccl.so is: %m");
     cann_find_calls(runtime, newer_calls);
+    cann_find_calls(hccl, newer_hccl_calls);
     const char *missing =
         cann_find_calls(runtime, runtime_calls) ?: cann_find_calls(hccl, hccl_calls);
     return missing ? error_set(err, "the CANN of %.600s lacks %s: upgrade it", cann.path, missing)

@@ -90,6 +90,15 @@ struct cann_version {
       int recv_type, void *comm, void *stream)                                                     \
     X(int, HcclBatchSendRecv, struct cann_item *items, uint32_t count, void *comm, void *stream)
 
+/* These too are NULL in a release that lacks them. */
+#define CANN_NEWER_HCCL_CALLS(X)                                                                   \
+    X(int, HcclAllGatherV, void *send, uint64_t send_count, void *recv, const void *recv_counts,   \
+      const void *recv_starts, int type, void *comm, void *stream)                                 \
+    X(int, HcclReduceScatterV, void *send, const void *send_counts, const void *send_starts,       \
+      void *recv, uint64_t recv_count, int type, int op, void *comm, void *stream)                 \
+    X(int, HcclAlltoAllVC, const void *send, const void *count_matrix, int send_type,              \
+      const void *recv, int recv_type, void *comm, void *stream)
+
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define CANN_MEMBER(result, name, ...) result (*name)(__VA_ARGS__);
 
@@ -97,6 +106,7 @@ struct cann {
     CANN_RUNTIME_CALLS(CANN_MEMBER)
     CANN_NEWER_CALLS(CANN_MEMBER)
     CANN_HCCL_CALLS(CANN_MEMBER)
+    CANN_NEWER_HCCL_CALLS(CANN_MEMBER)
     char path[PATH_MAX]; /* HCCL's, with links followed */
 };
 

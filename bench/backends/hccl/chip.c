@@ -3,8 +3,11 @@
 
 #include <fnmatch.h>
 
+#include "bench/backends/hccl/cann.h"
+
 #define ANY UINT32_MAX
-#define REDUCTIONS (BIT(ALL_REDUCE) | BIT(REDUCE_SCATTER) | BIT(REDUCE))
+#define VARIANTS (BIT(ALL_GATHERV) | BIT(REDUCE_SCATTERV) | BIT(ALLTOALLVC))
+#define REDUCTIONS (BIT(ALL_REDUCE) | BIT(REDUCE_SCATTER) | BIT(REDUCE) | BIT(REDUCE_SCATTERV))
 #define BEFORE_A2 (BIT(CHIP_310P) | BIT(CHIP_910))
 #define FP8 (BIT(TYPE_F8E4M3) | BIT(TYPE_F8E5M2))
 
@@ -25,6 +28,25 @@ static const struct {
     {BIT(CHIP_310P),
      {BIT(BROADCAST) | BIT(REDUCE) | BIT(SCATTER) | BIT(SENDRECV) | BIT(HYPERCUBE), ANY, ANY,
       "on an Ascend 310P, HCCL has no broadcast, reduce, scatter, or batched sends and receives"}},
+    {BIT(CHIP_910),
+     {VARIANTS, ANY, ANY,
+      "on a first-generation Ascend 910, HCCL has no HcclAllGatherV, HcclReduceScatterV or "
+      "HcclAlltoAllVC"}},
+    {BIT(CHIP_310P), {BIT(ALLTOALLVC), ANY, ANY, "on an Ascend 310P, HCCL has no HcclAlltoAllVC"}},
+    {BIT(CHIP_310P),
+     {BIT(REDUCE_SCATTERV), ~(BIT(TYPE_INT16) | BIT(TYPE_HALF) | BIT(TYPE_FLOAT)), ANY,
+      "on an Ascend 310P, HcclReduceScatterV takes only int16, half and float"}},
+    {BIT(CHIP_310P),
+     {BIT(REDUCE_SCATTERV), ANY, ~BIT(OP_SUM), "on an Ascend 310P, HcclReduceScatterV only sums"}},
+    {BIT(CHIP_A2),
+     {BIT(REDUCE_SCATTERV), BIT(TYPE_INT64), ANY,
+      "HcclReduceScatterV takes int64 only from the Atlas A3 on"}},
+    {BIT(CHIP_A2) | BIT(CHIP_A3),
+     {BIT(REDUCE_SCATTERV), ANY, BIT(OP_PROD),
+      "HcclReduceScatterV has prod only from the Ascend 950 on"}},
+    {ANY,
+     {BIT(REDUCE_SCATTERV), BIT(TYPE_UINT64) | BIT(TYPE_DOUBLE), ANY,
+      "HcclReduceScatterV does not take uint64 or double"}},
     {ANY, {REDUCTIONS, ANY, BIT(OP_AVG) | BIT(OP_MULSUM), "HCCL has no avg or mulsum"}},
     {~BIT(CHIP_950), {ANY, FP8, ANY, "HCCL has f8e4m3 and f8e5m2 only from the Ascend 950 on"}},
     {BEFORE_A2, {ANY, BIT(TYPE_BFLOAT16), ANY, "HCCL has bfloat16 only from the Atlas A2 on"}},
@@ -47,7 +69,8 @@ static const struct {
       "HCCL has no prod of int16 or bfloat16"}},
 };
 
-_Static_assert(ARRAY_LEN(gaps) <= BACKEND_MOST_GAPS, "a device has room for every gap");
+_Static_assert(ARRAY_LEN(gaps) + __builtin_popcount(VARIANTS) <= BACKEND_MOST_GAPS,
+               "a device has room for every gap");
 
 enum chip chip_find(const char *soc_name)
 {
@@ -57,15 +80,30 @@ enum chip chip_find(const char *soc_name)
     return CHIP_950;
 }
 
+static void chip_require(struct backend_device *device, enum collective collective, bool has_call,
+                         const char *why)
+{
+    if (!has_call)
+        device->gaps[device->gap_count++] = (struct backend_gap){BIT(collective), ANY, ANY, why};
+}
+
+#define REQUIRE(collective, call)                                                                  \
+    chip_require(device, collective, cann.call,                                                    \
+                 "this release of HCCL lacks " #call ": upgrade CANN")
+
 void chip_list_abilities(enum chip chip, struct backend_device *device)
 {
     device->types = BIT(TYPE_COUNT) - 1;
     device->own_types = BIT(TYPE_INT16) | BIT(TYPE_UINT16);
     device->ops = BIT(OP_COUNT) - 1;
-    device->native = REDUCTIONS | BIT(ALL_GATHER) | BIT(BROADCAST) | BIT(SCATTER) | BIT(ALLTOALL);
+    device->native =
+        REDUCTIONS | VARIANTS | BIT(ALL_GATHER) | BIT(BROADCAST) | BIT(SCATTER) | BIT(ALLTOALL);
     device->only_in_place = BIT(BROADCAST);
-    device->never_in_place = BIT(ALLTOALL) | BIT(ALLTOALLV);
+    device->never_in_place = BIT(ALLTOALL) | BIT(ALLTOALLV) | VARIANTS;
     for (size_t i = 0; i < ARRAY_LEN(gaps); i++)
         if (gaps[i].chips & BIT(chip))
             device->gaps[device->gap_count++] = gaps[i].gap;
+    REQUIRE(ALL_GATHERV, HcclAllGatherV);
+    REQUIRE(REDUCE_SCATTERV, HcclReduceScatterV);
+    REQUIRE(ALLTOALLVC, HcclAlltoAllVC);
 }

@@ -3,25 +3,6 @@
 
 #include "tests/standin/ascend/hccl.h"
 
-/* One collective, or sends and receives that proceed together. */
-struct task {
-    struct work work;
-    struct communicator *comm;
-    struct stream *stream;
-    bool is_alltoallv; /* every rank must come */
-    size_t count;
-    struct operation operations[];
-};
-
-struct request {
-    int kind;
-    const void *send, *recv;
-    uint64_t count;
-    HcclDataType type;
-    HcclReduceOp op;
-    uint32_t root; /* or the peer */
-};
-
 static struct fault_site hccl_calls_site(const struct task *task, enum fault_place place)
 {
     struct fault_site site = {place, task->comm->party.rank, task->comm->device, 0,
@@ -38,8 +19,8 @@ static int hccl_calls_move(const struct task *task, struct fault_effect effect, 
         return error_set(err, "injected asynchronous error");
     if (knobs.dry)
         return 0;
-    if (task->is_alltoallv)
-        CHECK(lockstep_agree(party, &(struct operation){.kind = ALLTOALLV}, err));
+    if (task->has_lists)
+        CHECK(lockstep_agree(party, &task->whole, err));
     if (lockstep_is_transfer(task->operations))
         return lockstep_transfers(party, task->operations, task->count, effect, err);
     return lockstep_collective(party, task->operations[0], effect, err);
@@ -59,7 +40,7 @@ static void hccl_calls_run(struct work *work, struct queue *queue)
     queue_spend(queue, knobs.op_ns + effect.delay);
 }
 
-static HcclResult hccl_calls_locate(const struct request *request, int rank,
+static HcclResult hccl_calls_locate(const struct request *request, int rank, bool may_be_in_place,
                                     struct operation *operation)
 {
     struct corruptible *data = &operation->data;
@@ -71,9 +52,8 @@ static HcclResult hccl_calls_locate(const struct request *request, int rank,
         return FAIL(HCCL_E_PTR, "a buffer is not device memory of that size");
     if ((send | recv) & (element - 1))
         return FAIL(HCCL_E_PARA, "a buffer is not aligned to its type");
-    bool in_place =
-        request->kind != ALLTOALL && send + (data->send_bytes > data->recv_bytes ? own : 0) ==
-                                         recv + (data->recv_bytes > data->send_bytes ? own : 0);
+    bool in_place = may_be_in_place && send + (data->send_bytes > data->recv_bytes ? own : 0) ==
+                                           recv + (data->recv_bytes > data->send_bytes ? own : 0);
     if (data->send_bytes && data->recv_bytes && send < recv + data->recv_bytes &&
         recv < send + data->send_bytes && !in_place)
         return FAIL(HCCL_E_PARA,
@@ -83,15 +63,15 @@ static HcclResult hccl_calls_locate(const struct request *request, int rank,
     return HCCL_SUCCESS;
 }
 
-static HcclResult hccl_calls_add(struct task *task, struct request request)
+HcclResult hccl_calls_add(struct task *task, struct request request)
 {
     struct party party = task->comm->party;
     struct operation *operation = &task->operations[task->count++];
     struct corruptible *data = &operation->data;
     int kind = operation->kind = request.kind;
     data->call = (struct comm_call){.count = request.count, .root = (int)request.root};
-    CHECK(
-        hccl_support(task->is_alltoallv ? ALLTOALLV : kind, request.type, request.op, &data->call));
+    CHECK(hccl_support(task->has_lists ? task->whole.kind : kind, request.type, request.op,
+                       &data->call));
     if (request.root >= (uint32_t)party.ranks || request.count > (uint64_t)knobs.memory)
         return FAIL(HCCL_E_PARA, "EI0003: invalid root, peer or count");
 
@@ -105,11 +85,10 @@ static HcclResult hccl_calls_add(struct task *task, struct request request)
         data->send_bytes = 0;
     if (kind == SEND || (!is_root && kind == REDUCE))
         data->recv_bytes = 0;
-    return hccl_calls_locate(&request, party.rank, operation);
+    return hccl_calls_locate(&request, party.rank, kind != ALLTOALL && !task->has_lists, operation);
 }
 
-static HcclResult hccl_calls_begin(struct task **task, size_t room, HcclComm comm,
-                                   aclrtStream stream)
+HcclResult hccl_calls_begin(struct task **task, size_t room, HcclComm comm, aclrtStream stream)
 {
     CHECK(hccl_comm_check(comm));
     if (!stream_find(stream))
@@ -121,7 +100,7 @@ static HcclResult hccl_calls_begin(struct task **task, size_t room, HcclComm com
     return HCCL_SUCCESS;
 }
 
-static HcclResult hccl_calls_end(struct task *task, HcclResult result)
+HcclResult hccl_calls_end(struct task *task, HcclResult result)
 {
     if (!result && FAULT_HAS(fault_visit(hccl_calls_site(task, AT_ENQUEUE)), FAULT_ERROR))
         result = FAIL(HCCL_E_INTERNAL, "injected error");
@@ -193,35 +172,6 @@ HcclResult HcclAlltoAll(const void *sendBuf, uint64_t sendCount, HcclDataType se
     if (sendCount != recvCount || sendType != recvType)
         return FAIL(HCCL_E_PARA, "the counts or the types differ");
     return COLLECTIVE(ALLTOALL, sendBuf, recvBuf, sendCount, sendType, 0, 0);
-}
-
-HcclResult HcclAlltoAllV(const void *sendBuf, const void *sendCounts, const void *sdispls,
-                         HcclDataType sendType, const void *recvBuf, const void *recvCounts,
-                         const void *rdispls, HcclDataType recvType, HcclComm comm,
-                         aclrtStream stream)
-{
-    const uint64_t *sends = sendCounts, *send_at = sdispls, *recvs = recvCounts, *recv_at = rdispls;
-    struct comm_call call;
-    struct task *task;
-    CHECK(hccl_comm_check(comm));
-    CHECK(hccl_support(ALLTOALLV, sendType, 0, &call));
-    TRACE("HcclAlltoAllV type=%s", datatypes[call.type].name);
-    if (sendBuf == recvBuf || sendType != recvType)
-        return FAIL(HCCL_E_PARA, "sendBuf and recvBuf cannot be the same, nor the types differ");
-    uint32_t ranks = ((struct communicator *)comm)->party.ranks;
-    size_t size = datatypes[call.type].size;
-    CHECK(hccl_calls_begin(&task, (size_t)2 * ranks, comm, stream));
-    task->is_alltoallv = true;
-    HcclResult result = HCCL_SUCCESS;
-    for (uint32_t peer = 0; peer < ranks && !result; peer++) {
-        const char *send = (const char *)sendBuf + send_at[peer] * size;
-        const char *recv = (const char *)recvBuf + recv_at[peer] * size;
-        result =
-            hccl_calls_add(task, (struct request){SEND, send, NULL, sends[peer], sendType, 0, peer})
-                ?: hccl_calls_add(
-                       task, (struct request){RECV, NULL, recv, recvs[peer], recvType, 0, peer});
-    }
-    return hccl_calls_end(task, result);
 }
 
 HcclResult HcclBatchSendRecv(HcclSendRecvItem *sendRecvInfo, uint32_t itemNum, HcclComm comm,

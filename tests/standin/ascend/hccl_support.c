@@ -5,17 +5,23 @@
 #include "tests/standin/ascend/hccl.h"
 
 #define MOVED " int8 uint8 int16 uint16 int32 uint32 int64 uint64 half float double "
+#define VARIANTS "all_gatherv reduce_scatterv alltoallvc"
 
 static const struct chip {
     const char *prefix, *reduced, *moved;
+    const char *variants, *scattered; /* its calls, and HcclReduceScatterV's types and ops */
     bool is_inference;
 } chips[] = {
     {"Ascend950", " int8 int16 int32 int64 uint64 half float double bfloat16 ",
-     MOVED "bfloat16 f8e4m3 f8e5m2 ", false},
-    {"Ascend910_93", " int8 int16 int32 int64 half float bfloat16 ", MOVED "bfloat16 ", false},
-    {"Ascend910B3", " int8 int16 int32 int64 half float bfloat16 ", MOVED "bfloat16 ", false},
-    {"Ascend910", " int8 int32 int64 half float ", MOVED, false},
-    {"Ascend310P", " int8 int16 int32 half float ", MOVED, true},
+     MOVED "bfloat16 f8e4m3 f8e5m2 ", VARIANTS,
+     " int8 int16 int32 int64 half float bfloat16 sum prod max min ", false},
+    {"Ascend910_93", " int8 int16 int32 int64 half float bfloat16 ", MOVED "bfloat16 ", VARIANTS,
+     " int8 int16 int32 int64 half float bfloat16 sum max min ", false},
+    {"Ascend910B3", " int8 int16 int32 int64 half float bfloat16 ", MOVED "bfloat16 ", VARIANTS,
+     " int8 int16 int32 half float bfloat16 sum max min ", false},
+    {"Ascend910", " int8 int32 int64 half float ", MOVED, "", "", false},
+    {"Ascend310P", " int8 int16 int32 half float ", MOVED, "all_gatherv reduce_scatterv",
+     " int16 half float sum ", true},
 };
 
 static const char *const type_names[] = {
@@ -45,7 +51,9 @@ HcclResult hccl_support(int kind, HcclDataType type, HcclReduceOp op, struct com
 {
     const struct chip *chip = hccl_chip();
     bool is_batch = kind >= COLLECTIVE_COUNT, reduces = !is_batch && collectives[kind].reduces;
-    if (chip->is_inference && (is_batch || collectives[kind].rooted))
+    if ((chip->is_inference && (is_batch || collectives[kind].rooted)) ||
+        (!is_batch && collectives[kind].is_variant &&
+         !strstr(chip->variants, collectives[kind].name)))
         return FAIL(HCCL_E_NOT_SUPPORT, "this chip lacks the call");
     const char *name = type < ARRAY_LEN(type_names) ? type_names[type] : NULL;
     char word[16];
@@ -56,6 +64,9 @@ HcclResult hccl_support(int kind, HcclDataType type, HcclReduceOp op, struct com
         (op >= ARRAY_LEN(ops) || (op == HCCL_REDUCE_PROD && strstr(" int16 bfloat16 ", word)) ||
          (op != HCCL_REDUCE_SUM && type == HCCL_DATA_TYPE_INT16 && chip->is_inference)))
         return FAIL(HCCL_E_NOT_SUPPORT, "EI0003: op %d is not supported for %s", op, name);
+    if (kind == REDUCE_SCATTERV &&
+        !(strstr(chip->scattered, word) && strstr(chip->scattered, op_names[ops[op]])))
+        return FAIL(HCCL_E_NOT_SUPPORT, "EI0003: this call has no op %d for %s", op, name);
     call->type = datatype_find(name);
     call->op = reduces ? ops[op] : OP_NONE;
     return HCCL_SUCCESS;

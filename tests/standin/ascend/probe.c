@@ -83,6 +83,13 @@ static int misuse_hccl(const char *which)
     CASE("alltoall_in_place", HcclAlltoAll(buffer, 1, fp32, buffer, 1, fp32, comm, stream));
     CASE("alltoallv_in_place",
          HcclAlltoAllV(buffer, &one, &zero, fp32, buffer, &one, &one, fp32, comm, stream));
+    CASE("alltoallvc_in_place", HcclAlltoAllVC(buffer, &one, fp32, buffer, fp32, comm, stream));
+    CASE("gatherv", HcclAllGatherV(buffer, 1, buffer + 4, &one, &zero, fp32, comm, stream));
+    CASE("gatherv_in_place", HcclAllGatherV(buffer, 1, buffer, &one, &zero, fp32, comm, stream));
+    CASE("gatherv_miscounted",
+         HcclAllGatherV(buffer, 2, buffer + 8, &one, &zero, fp32, comm, stream));
+    CASE("scatterv_prod", HcclReduceScatterV(buffer, &one, &zero, buffer + 4, 1, fp32,
+                                             HCCL_REDUCE_PROD, comm, stream));
     CASE("lone_send", send_to_self(1));
     CASE("empty_item", send_to_self(0));
     CASE("info_again", HcclCommInitRootInfo(1, &info, 0, &comm));
