@@ -88,7 +88,7 @@ void ascend_survey(const char *root, json_t *facts)
     size_t i;
     json_array_foreach (npus, i, npu)
         sysfs_set_text(npu, "name", (is_started ? cann.aclrtGetSocName() : NULL) ?: "Ascend");
-    hccn_survey(root, npus);
+    hccn_survey(root, npus, 5 * SECOND);
     json_object_set_new(facts, "npus", npus);
     sysfs_set_number(facts, "npus_on_bus", on_bus);
     ascend_read_version(facts, "driver", root, INSTALLED "driver/version.info", "Version=");

@@ -13,8 +13,6 @@
 #include "bench/survey/sysfs.h"
 #include "proto/message.h"
 
-#define PATIENCE (5 * SECOND)
-
 /* The answers are "link status: UP", "net health status: Success" and "Speed: 200000 Mb/s". */
 static const struct question {
     const char *option, *label, *key;
@@ -107,10 +105,10 @@ static void hccn_ask(const char *tool, json_t *npus, const struct question *ques
     free(inquiries);
 }
 
-void hccn_survey(const char *root, json_t *npus)
+void hccn_survey(const char *root, json_t *npus, int64_t patience)
 {
     struct sysfs_path usual = sysfs_path("%s/usr/local/Ascend/driver/tools/hccn_tool", root);
     const char *tool = access(usual.text, F_OK) == 0 ? usual.text : "hccn_tool";
     for (size_t i = 0; i < ARRAY_LEN(questions); i++)
-        hccn_ask(tool, npus, &questions[i], clock_now() + PATIENCE);
+        hccn_ask(tool, npus, &questions[i], clock_now() + patience);
 }

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdint.h>
 
 /* Adds "link", "health", "gbps" or "error" to each of the NPUs, which have their "id". Each of
- * three questions takes 5 s at most. Nothing is added where hccn_tool is not installed. */
-void hccn_survey(const char *root, json_t *npus);
+ * three questions takes `patience` nanoseconds at most. Nothing is added where hccn_tool is not
+ * installed. */
+void hccn_survey(const char *root, json_t *npus, int64_t patience);

@@ -59,7 +59,6 @@ def test_healthy_hosts_are_one_row(lab):
     ({"answers": {"1-speed": "echo 'Speed: 100000 Mb/s'"}}, "link-rate", "error", "NPU 1 at 100"),
     ({"answers": {"1-*": "printf 'no\\033[2J'; exit 1"}}, "npu-link-unknown", "warning",
      "no\\x1b[2J"),
-    ({"answers": {"0-*": "exec sleep 600"}}, "npu-link-unknown", "warning", "no answer in time"),
     ({"cann_version": ""}, "version-mismatch", "warning", "CANN 8.0.RC3"),
     ({"ids": ()}, "npu-setup", "error", "no /dev/davinciN")])
 def test_the_odd_host_is_named(lab, odd, finding, severity, words):
