@@ -1,29 +1,14 @@
-/* Clears and convicts hosts from the pairs they were in, and says why. */
+/* Clears and convicts hosts from the pairs they were in. */
 #include "coord/check/evidence.h"
 
 #include <stdlib.h>
 
-#include "proto/text.h"
-
-#define WIDER_REACH 1.5
+#include "coord/check/reference.h"
 
 enum {
-    FEWEST_ALIKE = 3,   /* two hosts have only their own figure to be compared with */
-    FEWEST_FIGURES = 4, /* behind a reference; each is there twice, once for each host */
+    FEWEST_ALIKE = 3, /* two hosts have only their own figure to be compared with */
     PASSES_TO_CLEAR = 2,
     FAILURES_TO_CONVICT = 2,
-    FAILURES_PAST_DOUBT = 3, /* for slowness, which noise can feign */
-};
-
-/* One host's samples, summed up. */
-struct tally {
-    int passes, failures;
-    double passed_sum;
-    /* Of those against cleared partners, and faults that the host is known to have caused. */
-    int trials, trials_failed, faults, caused;
-    double trial_sum;
-    bool two_accusers;
-    enum reading_fault fault;
 };
 
 void evidence_init(struct evidence *evidence, const struct field *fleet, double floor)
@@ -48,6 +33,7 @@ void evidence_init(struct evidence *evidence, const struct field *fleet, double 
         struct evidence_host *host = &evidence->hosts[i];
 
         host->class = classes[i];
+        host->worst_partner = NO_HOST;
         host->pool = sizes[host->class] < FEWEST_ALIKE ? EVIDENCE_MISFITS : host->class + 1;
         host->rank = host->excluded ? RANK_OUT : RANK_SUSPECT;
         struct evidence_pool *pool = &evidence->pools[host->pool];
@@ -102,86 +88,6 @@ double evidence_bar(const struct evidence *evidence, int host)
     return MAX(evidence->floor, reference_of(evidence, host) * (1 - evidence->tolerance));
 }
 
-static bool alike(const struct evidence *evidence, int a, int b)
-{
-    return evidence->hosts[a].class == evidence->hosts[b].class;
-}
-
-/* In a tiny pool one lucky figure can be the anchor and shut out the ordinary ones. That shows when
- * further rounds have brought hardly any more like it. */
-static bool stands_alone(const double *figures, int count, double least)
-{
-    int near = 0;
-
-    for (int i = 0; i < count; i++)
-        near += figures[i] >= least;
-    return near < 2 * FEWEST_FIGURES;
-}
-
-/* The plain median will not do: a quarter of the hosts spoil nearly half the pairs. */
-static double find_reference(const struct evidence *evidence, const struct evidence_pool *pool)
-{
-    size_t room = 0;
-    int count = 0, best_count = 0;
-
-    for (size_t i = 0; i < pool->count; i++)
-        room += evidence->hosts[pool->hosts[i]].sample_count;
-    double *figures = xcalloc(room, sizeof(*figures));
-    double *bests = xcalloc(pool->count, sizeof(*bests));
-
-    for (size_t i = 0; i < pool->count; i++) {
-        const struct evidence_host *host = &evidence->hosts[pool->hosts[i]];
-        int first = count;
-
-        for (size_t j = 0; j < host->sample_count; j++)
-            if (host->samples[j].reading.busbw > 0 &&
-                alike(evidence, pool->hosts[i], host->samples[j].partner))
-                figures[count++] = host->samples[j].reading.busbw;
-        /* The very best of many figures is mostly luck: pass over one in five. */
-        int own = count - first;
-        if (own > 0)
-            bests[best_count++] = reading_ranked(figures + first, own, (own - 1) / 5);
-    }
-    /* The upper median, since up to half the hosts may have met only slow partners. */
-    double anchor = reading_ranked(bests, best_count, (best_count - 1) / 2);
-    bool lucky =
-        room > 2 * pool->count && stands_alone(figures, count, anchor * (1 - evidence->tolerance));
-    double reference = reading_median_near(figures, count, anchor,
-                                           evidence->tolerance * (lucky ? WIDER_REACH : 1));
-
-    free(figures);
-    free(bests);
-    return reference;
-}
-
-static double best_of(const struct evidence *evidence, int host)
-{
-    double best = 0;
-
-    for (size_t i = 0; i < evidence->hosts[host].sample_count; i++)
-        best = MAX(best, evidence->hosts[host].samples[i].reading.busbw);
-    return best;
-}
-
-static double find_lead(const struct evidence *evidence, const struct evidence_pool *pool)
-{
-    double *bests = xcalloc(pool->count, sizeof(*bests));
-
-    for (size_t i = 0; i < pool->count; i++)
-        bests[i] = best_of(evidence, pool->hosts[i]);
-    double lead = reading_lead(bests, (int)pool->count, pool->reference, evidence->tolerance);
-
-    free(bests);
-    return lead;
-}
-
-static bool trails(const struct evidence *evidence, int host)
-{
-    const struct evidence_pool *pool = &evidence->pools[evidence->hosts[host].pool];
-
-    return reading_trails(best_of(evidence, host), pool->reference, pool->lead);
-}
-
 /* A misfit with no floor to meet passes by keeping up with its partner's class. */
 static bool passes(const struct evidence *evidence, int host, const struct evidence_sample *sample)
 {
@@ -197,100 +103,114 @@ static bool passes(const struct evidence *evidence, int host, const struct evide
 /* Unlike hosts may be slow together, or fail together, with nothing wrong in either. */
 static bool fails(const struct evidence *evidence, int host, const struct evidence_sample *sample)
 {
-    if (!alike(evidence, host, sample->partner) || evidence->hosts[sample->partner].lost ||
+    if (!evidence_alike(evidence, host, sample->partner) || evidence->hosts[sample->partner].lost ||
         sample->reading.culprit == sample->partner)
         return false;
     return sample->reading.fault != READING_OK ||
            sample->reading.busbw < evidence_bar(evidence, host);
 }
 
-static struct tally tally_of(const struct evidence *evidence, int host)
+/* Whether the sample speaks of this host rather than of its partner. */
+static bool is_trial(const struct evidence *evidence, int host,
+                     const struct evidence_sample *sample)
 {
-    struct tally tally = {0};
-    int accuser = NO_HOST;
+    bool is_cleared = evidence->hosts[sample->partner].cleared;
+
+    if (fails(evidence, host, sample))
+        return is_cleared || sample->reading.culprit == host;
+    return is_cleared && passes(evidence, host, sample);
+}
+
+/* Of all its samples but those with `left_out`, which may be NO_HOST. */
+static struct evidence_tally tally_of(const struct evidence *evidence, int host, int left_out)
+{
+    struct evidence_tally tally = {0};
 
     for (size_t i = 0; i < evidence->hosts[host].sample_count; i++) {
         const struct evidence_sample *sample = &evidence->hosts[host].samples[i];
+        const struct reading *reading = &sample->reading;
         bool passed = passes(evidence, host, sample), failed = fails(evidence, host, sample);
-        bool caused = failed && sample->reading.culprit == host;
 
+        if (sample->partner == left_out)
+            continue;
         tally.passes += passed;
         tally.failures += failed;
-        tally.passed_sum += passed ? sample->reading.busbw : 0;
-        if (!(passed || failed) || !(caused || evidence->hosts[sample->partner].cleared))
+        tally.passed_sum += passed ? reading->busbw : 0;
+        if (evidence->hosts[sample->partner].cleared && reading->culprit == NO_HOST)
+            tally.stray = MAX(tally.stray, reading->fault);
+        if (!is_trial(evidence, host, sample))
             continue;
         tally.trials++;
-        tally.trial_sum += sample->reading.busbw;
-        if (!failed)
-            continue;
-        tally.trials_failed++;
-        tally.caused += caused;
-        tally.two_accusers |= accuser != NO_HOST && accuser != sample->partner;
-        accuser = sample->partner;
-        if (sample->reading.fault != READING_OK) {
-            tally.faults++;
-            tally.fault = sample->reading.fault;
-        }
+        tally.trial_sum += reading->busbw;
+        tally.trials_failed += failed;
+        tally.caused += reading->culprit == host;
+        tally.faults += reading->fault != READING_OK;
+        tally.fault = MAX(tally.fault, reading->fault);
     }
     return tally;
 }
 
 /* The share of passes matters only with --all-pairs, where luck alone would give two. */
-static bool clears(const struct tally *tally)
+static bool clears(const struct evidence_tally *tally)
 {
     return tally->passes >= PASSES_TO_CLEAR && tally->passes * 2 >= tally->failures &&
            tally->caused < FAILURES_TO_CONVICT;
 }
 
-/* Failures with one partner alone could be that partner's, or the link's. */
+static int find_worst_partner(const struct evidence *evidence, int host)
+{
+    double *shortfalls = xcalloc(evidence->host_count, sizeof(*shortfalls));
+    int worst = NO_HOST;
+
+    for (size_t i = 0; i < evidence->hosts[host].sample_count; i++) {
+        const struct evidence_sample *sample = &evidence->hosts[host].samples[i];
+
+        if (is_trial(evidence, host, sample))
+            shortfalls[sample->partner] += evidence_bar(evidence, host) - sample->reading.busbw;
+    }
+    for (int other = 0; other < evidence->host_count; other++)
+        if (shortfalls[other] > (worst == NO_HOST ? 0 : shortfalls[worst]))
+            worst = other;
+    free(shortfalls);
+    return worst;
+}
+
+/* Failures with one partner could be the path's, however many they are, and noise adds a failure
+ * with another now and then. So the case must hold without the partner that tells most against. */
 static void rank_host(struct evidence *evidence, int index)
 {
     struct evidence_host *host = &evidence->hosts[index];
-    struct tally tally = tally_of(evidence, index);
-    bool short_of_bar = tally.trial_sum < tally.trials * evidence_bar(evidence, index);
 
-    host->convicted = tally.caused >= FAILURES_TO_CONVICT ||
-                      (!host->cleared && tally.two_accusers &&
-                       (short_of_bar || tally.faults >= FAILURES_TO_CONVICT));
-    bool past_doubt =
-        tally.faults >= FAILURES_TO_CONVICT || tally.trials_failed >= FAILURES_PAST_DOUBT;
+    host->tally = tally_of(evidence, index, NO_HOST);
+    host->worst_partner = host->cleared ? NO_HOST : find_worst_partner(evidence, index);
+    struct evidence_tally rest = tally_of(evidence, index, host->worst_partner);
+    double due = host->worst_partner == NO_HOST ? 0 : rest.trials * evidence_bar(evidence, index);
+    bool is_culprit = host->tally.caused >= FAILURES_TO_CONVICT;
+    /* Noise can feign one narrow failure. Either of these rules it out, and both end the doubt. */
+    bool is_repeated =
+        rest.trial_sum < due && (rest.faults > 0 || rest.trials_failed >= FAILURES_TO_CONVICT);
+    bool is_far_short = rest.trial_sum < due * (1 - evidence->tolerance / 2);
 
-    if (host->excluded || host->lost || (host->convicted && past_doubt))
+    host->convicted = is_culprit || is_repeated || is_far_short;
+    if (host->excluded || host->lost || is_culprit || (is_repeated && is_far_short))
         host->rank = RANK_OUT;
     else if (host->cleared)
         host->rank = RANK_CLEARED;
     else
-        host->rank = tally.passes > 0 ? RANK_HOPEFUL : RANK_SUSPECT;
+        host->rank = host->tally.passes > 0 ? RANK_HOPEFUL : RANK_SUSPECT;
 }
 
 void evidence_weigh(struct evidence *evidence)
 {
-    for (int i = EVIDENCE_MISFITS + 1; i < evidence->pool_count; i++) {
-        evidence->pools[i].reference = find_reference(evidence, &evidence->pools[i]);
-        evidence->pools[i].lead = find_lead(evidence, &evidence->pools[i]);
-    }
+    for (int i = EVIDENCE_MISFITS + 1; i < evidence->pool_count; i++)
+        reference_update(evidence, &evidence->pools[i]);
     for (int i = 0; i < evidence->host_count; i++) {
-        struct tally tally = tally_of(evidence, i);
+        struct evidence_tally tally = tally_of(evidence, i, NO_HOST);
 
         evidence->hosts[i].cleared = !evidence->hosts[i].lost && clears(&tally);
     }
     for (int i = 0; i < evidence->host_count; i++)
         rank_host(evidence, i);
-}
-
-/* The worst fault that this host met with a cleared partner and that neither is known to have
- * caused. */
-static enum reading_fault stray_fault(const struct evidence *evidence, int host)
-{
-    enum reading_fault worst = READING_OK;
-
-    for (size_t i = 0; i < evidence->hosts[host].sample_count; i++) {
-        const struct evidence_sample *sample = &evidence->hosts[host].samples[i];
-
-        if (evidence->hosts[sample->partner].cleared && sample->reading.culprit == NO_HOST)
-            worst = MAX(worst, sample->reading.fault);
-    }
-    return worst;
 }
 
 /* Passes do not undo wrong values that no bad host accounts for. */
@@ -300,104 +220,9 @@ enum standing evidence_standing(const struct evidence *evidence, int host)
 
     if (judged->lost || judged->convicted)
         return STANDING_BAD;
-    if (judged->cleared && stray_fault(evidence, host) != READING_WRONG && !trails(evidence, host))
+    if (judged->cleared && judged->tally.stray != READING_WRONG && !judged->trails)
         return STANDING_GOOD;
     return STANDING_UNKNOWN;
-}
-
-static void print_conviction(FILE *out, const struct evidence *evidence, int host)
-{
-    struct tally tally = tally_of(evidence, host);
-    double reference = reference_of(evidence, host);
-
-    if (tally.faults > 0) {
-        fprintf(out, "%s in %d of %d pairs%s", reading_fault_text(tally.fault), tally.faults,
-                tally.trials, tally.caused == tally.faults ? "" : " with good hosts");
-        if (tally.trials_failed > tally.faults)
-            fprintf(out, ", and was slow in %d", tally.trials_failed - tally.faults);
-        return;
-    }
-    double mean = tally.trial_sum / tally.trials;
-
-    fprintf(out, "slow: %.4g GB/s in %d pairs with good hosts, ", mean, tally.trials);
-    if (mean < reference * (1 - evidence->tolerance))
-        fprintf(out, "%.0f%% under the %.4g GB/s of like hosts", 100 * (1 - mean / reference),
-                reference);
-    else
-        fprintf(out, "under the %.4g GB/s that --peak asks for", evidence->floor);
-}
-
-static void print_clearance(FILE *out, const struct evidence *evidence, int host)
-{
-    struct tally tally = tally_of(evidence, host);
-    enum reading_fault stray = stray_fault(evidence, host);
-
-    if (stray == READING_WRONG || trails(evidence, host))
-        fputs("cannot decide: ", out);
-    fprintf(out, "%.4g GB/s in %d pairs", tally.passed_sum / tally.passes, tally.passes);
-    if (trails(evidence, host))
-        fprintf(out, ", as on most like hosts, but others reach %.4g GB/s",
-                evidence->pools[evidence->hosts[host].pool].lead);
-    else if (reference_of(evidence, host) > 0)
-        fprintf(out, ", where like hosts reach %.4g GB/s", reference_of(evidence, host));
-    else if (evidence->floor > 0)
-        fprintf(out, ", where --peak asks for %.4g GB/s", evidence->floor);
-    else
-        fputs(", which keeps up with unlike hosts (too few are like it to compare)", out);
-    if (stray != READING_OK)
-        fprintf(out, ", but a pair with another host that passed %s", reading_fault_text(stray));
-}
-
-static void print_doubt(FILE *out, const struct evidence *evidence, int index)
-{
-    const struct evidence_host *host = &evidence->hosts[index];
-    enum reading_fault fault = READING_OK;
-    int ran = 0, faults = 0;
-    double sum = 0;
-
-    for (size_t i = 0; i < host->sample_count; i++) {
-        sum += host->samples[i].reading.busbw;
-        ran += host->samples[i].reading.fault == READING_OK;
-        faults += host->samples[i].reading.fault != READING_OK;
-        fault = MAX(fault, host->samples[i].reading.fault);
-    }
-    fputs("cannot decide: ", out);
-    if (host->sample_count == 0)
-        fputs("there was no host to pair it with", out);
-    else if (host->pool == EVIDENCE_MISFITS)
-        fprintf(out, "it takes three like hosts to tell which is at fault%s",
-                faults == 0 && evidence->floor == 0 ? ", or --peak to tell that none is" : "");
-    else if (tally_of(evidence, index).trials == 0)
-        fputs("there was no good host to compare it with", out);
-    else
-        fputs("its pairs with good hosts were too few or disagree", out);
-    if (ran > 0)
-        fprintf(out, "; %.4g GB/s in %d pair%s", sum / ran, ran, text_plural(ran));
-    if (ran > 0 && sum / ran < evidence->floor)
-        fprintf(out, ", under the %.4g GB/s that --peak asks for", evidence->floor);
-    else if (ran > 0 && evidence_bar(evidence, index) > 0)
-        fprintf(out, ", where %.4g GB/s passes", evidence_bar(evidence, index));
-    if (faults > 0)
-        fprintf(out, "; %d pair%s %s", faults, text_plural(faults), reading_fault_text(fault));
-}
-
-char *evidence_reason(const struct evidence *evidence, int host)
-{
-    const struct evidence_host *judged = &evidence->hosts[host];
-    struct text_builder builder;
-    FILE *out = text_begin(&builder);
-
-    if (judged->lost)
-        fputs(judged->lost, out);
-    else if (judged->excluded)
-        fputs("not measured in pairs", out);
-    else if (judged->convicted)
-        print_conviction(out, evidence, host);
-    else if (judged->cleared)
-        print_clearance(out, evidence, host);
-    else
-        print_doubt(out, evidence, host);
-    return text_end(&builder);
 }
 
 int evidence_partner(const struct evidence *evidence, int host, const bool *taken)
@@ -409,7 +234,7 @@ int evidence_partner(const struct evidence *evidence, int host, const bool *take
 
         if ((taken && taken[other]) || evidence_standing(evidence, other) != STANDING_GOOD)
             continue;
-        if (alike(evidence, host, other))
+        if (evidence_alike(evidence, host, other))
             return other;
         unlike = other;
     }
@@ -421,9 +246,7 @@ static double healthy_figure(const struct evidence *evidence, int host)
 {
     if (evidence->hosts[host].pool != EVIDENCE_MISFITS || !evidence->hosts[host].cleared)
         return reference_of(evidence, host);
-    struct tally tally = tally_of(evidence, host);
-
-    return tally.passed_sum / tally.passes;
+    return evidence->hosts[host].tally.passed_sum / evidence->hosts[host].tally.passes;
 }
 
 double evidence_reference(const struct evidence *evidence, int host)

@@ -20,11 +20,25 @@ struct evidence_sample {
     struct reading reading;
 };
 
+/* One host's samples, summed up. */
+struct evidence_tally {
+    int passes, failures;
+    double passed_sum;
+    /* Of those against cleared partners, and faults that the host is known to have caused. */
+    int trials, trials_failed, faults, caused;
+    double trial_sum;
+    enum reading_fault fault; /* the worst */
+    enum reading_fault stray; /* the worst with a cleared partner and no known culprit */
+};
+
 struct evidence_host {
     int class, pool;
     bool excluded, cleared, convicted;
     char *lost; /* why, or NULL */
     enum evidence_rank rank;
+    struct evidence_tally tally;
+    int worst_partner; /* of a host in doubt: whose trials fell furthest short, or NO_HOST */
+    bool trails;       /* see reading_trails */
     struct evidence_sample *samples;
     size_t sample_count;
 };
@@ -43,6 +57,11 @@ struct evidence {
     struct evidence_host *hosts;
     struct evidence_pool *pools;
 };
+
+static inline bool evidence_alike(const struct evidence *evidence, int a, int b)
+{
+    return evidence->hosts[a].class == evidence->hosts[b].class;
+}
 
 void evidence_init(struct evidence *evidence, const struct field *fleet, double floor);
 void evidence_free(struct evidence *evidence);

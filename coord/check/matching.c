@@ -73,12 +73,13 @@ int matching_neighbours(const struct evidence *evidence, int shift, struct host_
     return count;
 }
 
-static bool met_lately(const struct evidence_host *host, int partner)
+/* More failures with its worst partner would not count, since they could be the path's. */
+static bool tells_little(const struct evidence_host *host, int partner, bool may_repeat)
 {
-    for (size_t back = 1; back <= MIN(host->sample_count, RECENT_PARTNERS); back++)
+    for (size_t back = 1; !may_repeat && back <= MIN(host->sample_count, RECENT_PARTNERS); back++)
         if (host->samples[host->sample_count - back].partner == partner)
             return true;
-    return false;
+    return partner == host->worst_partner;
 }
 
 static bool is_free(const struct matching *matching, int host, enum evidence_rank rank)
@@ -103,7 +104,7 @@ static void match(struct matching *matching, const struct evidence_pool *seekers
             int b = partners->hosts[j];
 
             if (b == a || !is_free(matching, b, wanted.partner) ||
-                (!wanted.may_repeat && met_lately(&matching->evidence->hosts[a], b)))
+                tells_little(&matching->evidence->hosts[a], b, wanted.may_repeat))
                 continue;
             matching->busy[a] = matching->busy[b] = true;
             matching->pairs[matching->count++] = (struct host_pair){MIN(a, b), MAX(a, b)};

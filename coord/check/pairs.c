@@ -99,9 +99,8 @@ static bool link_fails(const struct pairs *pairs, struct host_pair link, struct 
 {
     const struct evidence *evidence = &pairs->evidence;
 
-    return reading.fault != READING_OK ||
-           (evidence->hosts[link.a].class == evidence->hosts[link.b].class &&
-            reading.busbw < evidence_bar(evidence, link.a));
+    return reading.fault != READING_OK || (evidence_alike(evidence, link.a, link.b) &&
+                                           reading.busbw < evidence_bar(evidence, link.a));
 }
 
 static bool both_cleared(const struct pairs *pairs, struct host_pair link)

@@ -1,14 +1,35 @@
-/* The rule that ends the doubling of a message. */
+/* Doubles a message, and ends the doubling. */
 #include "coord/check/sizing.h"
 
 #define LEAST_GAIN 1.03
 #define LONGEST_SECONDS 1.0
+/* Buffers have room for so many doublings, since larger ones take a new communicator. */
+#define DOUBLINGS 3
+/* In alltoall each rank's share is a multiple of this. */
+#define SHARE_BYTES 16
 
-int64_t sizing_next(struct sizing_step before, struct sizing_step last, int64_t max_bytes)
+void sizing_begin(struct sizing *sizing, struct sizing_bounds bounds)
 {
-    bool level = before.bytes > 0 && last.busbw < before.busbw * LEAST_GAIN;
+    if (sizing->is_settled)
+        return;
+    uint64_t bytes = MAX(bounds.given ?: bounds.first, SHARE_BYTES * bounds.ranks);
 
-    if (level || last.seconds >= LONGEST_SECONDS || last.bytes > max_bytes / 2)
-        return 0;
-    return last.bytes * 2;
+    *sizing = (struct sizing){.bytes = bytes,
+                              .buffer = bounds.given ? bytes : MIN(bytes << DOUBLINGS, bounds.room),
+                              .is_settled = bounds.given};
+}
+
+bool sizing_grow(struct sizing *sizing, struct sizing_bounds bounds, struct sizing_step last)
+{
+    bool is_level = !bounds.goal && last.busbw < sizing->busbw_before * LEAST_GAIN;
+
+    sizing->is_settled |= is_level || last.seconds >= LONGEST_SECONDS ||
+                          sizing->bytes > MIN(bounds.room, bounds.goal ?: UINT64_MAX) / 2;
+    if (sizing->is_settled)
+        return false;
+    sizing->busbw_before = last.busbw;
+    sizing->bytes *= 2;
+    if (sizing->bytes > sizing->buffer)
+        sizing->buffer = MIN(sizing->bytes << DOUBLINGS, bounds.room);
+    return true;
 }

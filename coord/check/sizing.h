@@ -5,11 +5,28 @@
 
 /* What the groups that finished did at one size. */
 struct sizing_step {
-    int64_t bytes;
     double busbw;   /* the median group's */
     double seconds; /* the median group's time for one operation */
 };
 
-/* The size to try after `last`, or 0 to stay at it. `before` is the step before, or zeroes, and
- * `max_bytes` the largest message that fits in every rank's memory. */
-int64_t sizing_next(struct sizing_step before, struct sizing_step last, int64_t max_bytes);
+struct sizing_bounds {
+    uint64_t given; /* --size, or 0 */
+    uint64_t first; /* where the doubling starts */
+    /* Where it ends, if time and memory allow, or 0. Where busbw seems to level off differs from
+     * night to night, and a baseline needs like for like. */
+    uint64_t goal;
+    uint64_t room; /* the largest message that fits in every rank's memory */
+    size_t ranks;  /* of the largest group */
+};
+
+/* Starts zeroed. The first round that gives figures settles it for the stage's later ones. */
+struct sizing {
+    uint64_t bytes, buffer;
+    bool is_settled;
+    double busbw_before; /* at half the size, or 0 */
+};
+
+/* At the start of each round. */
+void sizing_begin(struct sizing *sizing, struct sizing_bounds bounds);
+/* Takes in the figures at the present size, and returns whether there is a larger to measure. */
+bool sizing_grow(struct sizing *sizing, struct sizing_bounds bounds, struct sizing_step last);

@@ -46,6 +46,22 @@ void checkup_judge(struct checkup *checkup, int host, enum standing standing, ch
                           standing == STANDING_BAD ? HEALTH_BAD : HEALTH_UNKNOWN, reason);
 }
 
+void checkup_report_link(struct checkup *checkup, struct host_pair ends, struct reading reading,
+                         double reference)
+{
+    struct record *record = checkup->record;
+    struct error text;
+    if (reading.fault)
+        error_format(&text, "%s together", reading_fault_text(reading.fault));
+    else
+        error_format(&text, "%.4g GB/s, where other pairs reach %.4g", reading.busbw, reference);
+    error_prefix(&text, "the path between %s and %s is bad", record->hosts[ends.a].name,
+                 record->hosts[ends.b].name);
+    for (int end = 0; end < 2; end++)
+        record_add_finding(record, "bad-link", SEVERITY_ERROR, end ? ends.b : ends.a, text.text,
+                           NULL, "look at the switches and cables that only these two share");
+}
+
 /* A host that another run holds, or that is listed twice, may be perfectly well. */
 static enum health health_after(const struct job *job, const struct fault *fault)
 {
@@ -111,7 +127,7 @@ static bool checkup_advance(void *state, int64_t now)
         }
         checkup->stage++;
         checkup->rounds = checkup->rounds_planned = 0;
-        checkup->size = (struct trial_size){0};
+        checkup->size = (struct sizing){0};
     }
     for (int i = 0; i < staff->host_count; i++)
         if (checkup_is_cleared(checkup, i))

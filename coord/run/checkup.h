@@ -13,7 +13,7 @@ struct checkup {
     struct record *record;
     size_t stage;
     int rounds; /* that the stage has begun */
-    struct trial_size size;
+    struct sizing size;
     int64_t now, measuring_since;
     int rounds_planned; /* in this stage, if all goes well */
 
@@ -37,6 +37,10 @@ static inline bool checkup_is_cleared(const struct checkup *checkup, int host)
 
 /* Takes over the reason, and gives the host its standing. */
 void checkup_judge(struct checkup *checkup, int host, enum standing standing, char *reason);
+
+/* A finding that names both ends. `reference` is what other pairs reach. */
+void checkup_report_link(struct checkup *checkup, struct host_pair ends, struct reading reading,
+                         double reference);
 
 /* checkup_hosts.c: steps 2 to 4. */
 bool checkup_alone(struct checkup *checkup);

@@ -4,6 +4,7 @@
 
 #include "coord/check/halves.h"
 #include "coord/run/checkup.h"
+#include "proto/text.h"
 
 #define MOST_NAMES 4
 /* One low figure may be noise, so the whole set is slow only if it is so this many times. */
@@ -16,7 +17,7 @@ struct checkup_fabric {
     int *good;
     size_t count;
     int tries, restarts;
-    bool is_halving;
+    int set_count; /* in the round in hand, while halving */
     struct halves halves;
 };
 
@@ -96,6 +97,7 @@ static bool try_whole(struct checkup *checkup, struct trial_plan plan)
 static bool begin_whole(struct checkup *checkup, struct trial_plan plan, int restarts)
 {
     doubt_repeaters(checkup);
+    avoid_bad_links(checkup);
     checkup_fabric_free(checkup->fabric);
     struct checkup_fabric *state = checkup->fabric = xcalloc(1, sizeof(*state));
     state->restarts = restarts;
@@ -114,61 +116,98 @@ static bool begin_whole(struct checkup *checkup, struct trial_plan plan, int res
     return false;
 }
 
-static char *describe(const struct checkup *checkup, struct host_span span, struct reading reading)
+/* The caller frees the indices. */
+static struct host_list hosts_of(const struct checkup *checkup, struct host_set set)
 {
-    struct host_list hosts = {checkup->fabric->good + span.first, span.count};
+    struct host_list hosts = {0};
+    for (int i = 0; i < halves_count(set); i++)
+        record_list_host(&hosts, checkup->fabric->good[halves_member(set, i)]);
+    return hosts;
+}
+
+static void describe(const struct checkup *checkup, struct host_set set, struct reading reading,
+                     FILE *out)
+{
+    struct host_list hosts = hosts_of(checkup, set);
     char *names = record_name_hosts(checkup->record, &hosts, MOST_NAMES);
-    char *text = reading.fault ? xasprintf("%s: %s", names, reading_fault_text(reading.fault))
-                               : xasprintf("%s: %.4g GB/s", names, reading.busbw);
+    if (reading.fault)
+        fprintf(out, "%s: %s", names, reading_fault_text(reading.fault));
+    else
+        fprintf(out, "%s: %.4g GB/s", names, reading.busbw);
     free(names);
-    return text;
+    free(hosts.indices);
 }
 
 /* The trouble may be the fabric's or a host's, so none that it could have come from stays good. */
-static void doubt_hosts(struct checkup *checkup, const char *message)
+static void doubt_hosts(struct checkup *checkup, struct host_list hosts, const char *message)
 {
     const struct halves *halves = &checkup->fabric->halves;
-    bool has_wrong_half = halves->part_readings[0].fault == READING_WRONG ||
-                          halves->part_readings[1].fault == READING_WRONG;
-    int culprit = has_wrong_half ? NO_HOST : halves->slow_reading.culprit;
-    for (int i = 0; i < halves->slow.count; i++) {
-        int host = checkup->fabric->good[halves->slow.first + i];
+    int culprit = halves->slow_reading.culprit;
+    for (int i = 0; i < halves->part_count; i++)
+        culprit = halves->part_readings[i].fault == READING_WRONG ? NO_HOST : culprit;
+    for (size_t i = 0; i < hosts.count; i++) {
+        int host = hosts.indices[i];
         if (checkup_is_cleared(checkup, host) && (culprit == NO_HOST || culprit == host))
             checkup_judge(checkup, host, STANDING_UNKNOWN, xstrdup(message));
     }
 }
 
-static void report(struct checkup *checkup, enum collective collective)
+static void report_set(struct checkup *checkup, struct host_list hosts, enum collective collective)
 {
     static const char *const places[] = {
-        [HALVES_BETWEEN] = "neither half shows it, so the fault lies between them",
         [HALVES_WITHIN] = "they are too few to halve",
-        [HALVES_THROUGHOUT] = "so do both halves, so the fault is throughout"};
+        [HALVES_THROUGHOUT] = "so do both halves, so the fault is throughout",
+        [HALVES_BETWEEN] = "neither half shows it, so the fault lies between them",
+        [HALVES_PATH] = "each did well without the other"};
     const struct halves *halves = &checkup->fabric->halves;
     const struct reading *reading = &halves->slow_reading;
-    struct error text, evidence = {0};
+    struct error text;
     if (reading->fault)
-        error_format(&text, "passed in pairs, but %s of %d hosts %s; %s",
-                     collectives[collective].name, halves->slow.count,
-                     reading_fault_text(reading->fault), places[halves->place]);
+        error_format(&text, "passed in pairs, but %s of %zu hosts %s; %s",
+                     collectives[collective].name, hosts.count, reading_fault_text(reading->fault),
+                     places[halves->place]);
     else
         error_format(&text,
-                     "%d hosts together reach %.4g GB/s, under %.0f%% of the pairs' %.4g; %s",
-                     halves->slow.count, reading->busbw, HALVES_SHARE * 100, halves->reference,
+                     "%zu hosts together reach %.4g GB/s, under %.0f%% of the pairs' %.4g; %s",
+                     hosts.count, reading->busbw, HALVES_SHARE * 100, halves->reference,
                      places[halves->place]);
-    if (halves->place != HALVES_WITHIN) {
-        char *first = describe(checkup, halves->parts[0], halves->part_readings[0]);
-        char *second = describe(checkup, halves->parts[1], halves->part_readings[1]);
-        error_format(&evidence, "%s; %s", first, second);
-        free(first);
-        free(second);
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    for (int i = 0; i < halves->part_count; i++) {
+        fputs(i ? "; " : "", out);
+        describe(checkup, halves->parts[i], halves->part_readings[i], out);
     }
-    for (int i = 0; i < halves->slow.count; i++)
-        record_add_finding(checkup->record, "bad-fabric", SEVERITY_ERROR,
-                           checkup->fabric->good[halves->slow.first + i], text.text, evidence.text,
+    char *evidence = text_end(&builder);
+    for (size_t i = 0; i < hosts.count; i++)
+        record_add_finding(checkup->record, "bad-fabric", SEVERITY_ERROR, hosts.indices[i],
+                           text.text, evidence,
                            "look at the switches and uplinks that join these hosts; --all-pairs "
                            "shows single paths");
-    doubt_hosts(checkup, text.text);
+    free(evidence);
+    doubt_hosts(checkup, hosts, text.text);
+}
+
+/* Two hosts' trouble is their path's if each has done the same work with others, as the pairs did
+ * all_reduce. Wrong values could still be either's, and clear neither. */
+static bool is_path(const struct checkup_fabric *state, enum collective collective)
+{
+    const struct halves *halves = &state->halves;
+    if (halves->slow_reading.fault == READING_WRONG || halves->slow_reading.culprit != NO_HOST)
+        return false;
+    return halves->place == HALVES_PATH ||
+           (halves->place == HALVES_WITHIN && collective == ALL_REDUCE && state->count > 2);
+}
+
+static void report(struct checkup *checkup, enum collective collective)
+{
+    const struct halves *halves = &checkup->fabric->halves;
+    struct host_list hosts = hosts_of(checkup, halves->slow);
+    if (is_path(checkup->fabric, collective))
+        checkup_report_link(checkup, (struct host_pair){hosts.indices[0], hosts.indices[1]},
+                            halves->slow_reading, halves->reference);
+    else
+        report_set(checkup, hosts, collective);
+    free(hosts.indices);
 }
 
 /* With no reference, only a fault leads to halving. */
@@ -180,9 +219,9 @@ static bool next_round(struct checkup *checkup, struct trial_plan plan, double r
         return begin_whole(checkup, plan, 0);
     /* A host that is lost spoils the round, and the stage starts over without it. */
     if (!trial_reading(checkup->trial, 0, &readings[0]) ||
-        (state->is_halving && !trial_reading(checkup->trial, 1, &readings[1])))
+        (state->set_count == 2 && !trial_reading(checkup->trial, 1, &readings[1])))
         return begin_whole(checkup, plan, state->restarts);
-    if (state->is_halving)
+    if (state->set_count)
         halves_report(&state->halves, readings);
     else if (!halves_is_slow(readings[0], reference))
         return false;
@@ -192,33 +231,37 @@ static bool next_round(struct checkup *checkup, struct trial_plan plan, double r
         return try_whole(checkup, plan);
     else
         state->halves = halves_start((int)state->count, readings[0], reference);
-    state->is_halving = true;
 
-    struct host_span sets[2];
-    if (!halves_next(&state->halves, sets)) {
+    struct host_set sets[2];
+    state->set_count = halves_next(&state->halves, sets);
+    if (!state->set_count) {
         report(checkup, plan.collective);
         /* What was found may have hidden more. */
         return begin_whole(checkup, plan, state->restarts + 1);
     }
     plan.stage = "halves";
     trial_begin(checkup->trial, plan);
-    for (size_t i = 0; i < ARRAY_LEN(sets); i++)
-        trial_add(checkup->trial, state->good + sets[i].first, sets[i].count, UNKNOWN);
+    for (int i = 0; i < state->set_count; i++) {
+        struct host_list hosts = hosts_of(checkup, sets[i]);
+        trial_add(checkup->trial, hosts.indices, (int)hosts.count, UNKNOWN);
+        free(hosts.indices);
+    }
     return true;
 }
 
 /* With Ring, like the pairs that it is compared with. */
 bool checkup_all_reduce(struct checkup *checkup)
 {
-    if (!checkup->rounds)
-        avoid_bad_links(checkup);
-    return next_round(checkup, (struct trial_plan){"together", ALL_REDUCE, true, &checkup->size},
-                      checkup->pair_busbw);
+    struct trial_plan plan = {"together", ALL_REDUCE, true, &checkup->size,
+                              checkup->record->job->check.all_reduce_goal};
+    return next_round(checkup, plan, checkup->pair_busbw);
 }
 
 bool checkup_alltoall(struct checkup *checkup)
 {
-    if (next_round(checkup, (struct trial_plan){"together", ALLTOALL, false, &checkup->size}, 0))
+    struct trial_plan plan = {"together", ALLTOALL, false, &checkup->size,
+                              checkup->record->job->check.alltoall_goal};
+    if (next_round(checkup, plan, 0))
         return true;
     tell_single_faults(checkup);
     return false;

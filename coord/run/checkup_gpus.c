@@ -121,7 +121,7 @@ bool checkup_gpus(struct checkup *checkup)
             continue;
         if (groups == 1)
             trial_begin(checkup->trial,
-                        (struct trial_plan){"gpus", ALL_REDUCE, true, &checkup->size});
+                        (struct trial_plan){"gpus", ALL_REDUCE, true, &checkup->size, 0});
         taken[partner] = true;
         trial_add(checkup->trial, (int[]){suspect->host, partner}, 2, suspect->next);
     }

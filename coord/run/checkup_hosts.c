@@ -138,7 +138,8 @@ bool checkup_alone(struct checkup *checkup)
         end_alone(checkup);
         return false;
     }
-    trial_begin(checkup->trial, (struct trial_plan){"alone", ALL_REDUCE, false, &checkup->size});
+    trial_begin(checkup->trial, (struct trial_plan){"alone", ALL_REDUCE, false, &checkup->size,
+                                                    checkup->record->job->check.alone_goal});
     for (int i = 0; i < state->count; i++)
         trial_add(checkup->trial, &state->singles[i], 1, UNKNOWN);
     return true;
@@ -179,27 +180,6 @@ static void take_pairs(struct checkup *checkup)
     }
 }
 
-static void report_links(struct record *record, const struct pairs *pairs)
-{
-    const struct bad_link *links;
-    int count = pairs_bad_links(pairs, &links);
-    for (int i = 0; i < count; i++) {
-        const struct bad_link *link = &links[i];
-        int ends[] = {link->hosts.a, link->hosts.b};
-        struct error text;
-        if (link->reading.fault)
-            error_format(&text, "%s together", reading_fault_text(link->reading.fault));
-        else
-            error_format(&text, "%.4g GB/s, where other pairs reach %.4g", link->reading.busbw,
-                         link->reference);
-        error_prefix(&text, "the path between %s and %s is bad", record->hosts[ends[0]].name,
-                     record->hosts[ends[1]].name);
-        for (size_t end = 0; end < ARRAY_LEN(ends); end++)
-            record_add_finding(record, "bad-link", SEVERITY_ERROR, ends[end], text.text, NULL,
-                               "look at the switches and cables that only these two share");
-    }
-}
-
 static void end_pairs(struct checkup *checkup)
 {
     const struct pairs *pairs = checkup->hosts->pairs;
@@ -210,8 +190,9 @@ static void end_pairs(struct checkup *checkup)
                           pairs ? pairs_reason(pairs, i) : search_reason(search, i));
     checkup->pair_busbw =
         pairs ? pairs_reference(pairs, NO_HOST) : search_reference(search, NO_HOST);
-    if (pairs)
-        report_links(checkup->record, pairs);
+    const struct bad_link *links;
+    for (int i = 0; pairs && i < pairs_bad_links(pairs, &links); i++)
+        checkup_report_link(checkup, links[i].hosts, links[i].reading, links[i].reference);
 }
 
 bool checkup_pairs(struct checkup *checkup)
@@ -232,7 +213,8 @@ bool checkup_pairs(struct checkup *checkup)
     const char *stage = state->pairs                             ? "all_pairs"
                         : checkup->rounds < SEARCH_RANDOM_ROUNDS ? "pairs"
                                                                  : "suspects";
-    trial_begin(checkup->trial, (struct trial_plan){stage, ALL_REDUCE, true, &checkup->size});
+    trial_begin(checkup->trial, (struct trial_plan){stage, ALL_REDUCE, true, &checkup->size,
+                                                    checkup->record->job->check.pairs_goal});
     for (int i = 0; i < state->count; i++)
         trial_add(checkup->trial, (int[]){round[i].a, round[i].b}, 2, UNKNOWN);
     return true;

@@ -235,7 +235,7 @@ static void doubt_hidden_gpus(struct staff *staff, int64_t now)
                 continue;
             int gpus = (int)staff->hosts[i].posts.count;
             int listed = health_listed_gpus(&record->hosts[i]);
-            is_any_whole |= gpus >= listed;
+            is_any_whole |= listed > 0 && gpus >= listed;
             if (pass && is_any_whole && gpus < listed)
                 staff_drop(
                     staff, i, HEALTH_UNKNOWN,

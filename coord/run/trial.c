@@ -1,18 +1,13 @@
 #include "coord/run/trial.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "coord/check/sizing.h"
-#include "coord/dialect.h"
+#include "coord/run/entrant.h"
 #include "coord/run/meeting.h"
 #include "proto/limits.h"
-#include "proto/text.h"
 
 #define FIRST_GPU_BYTES (16 << 20)
 #define FIRST_CPU_BYTES (1 << 20)
-/* Buffers have room for so many doublings, since larger ones take a new communicator. */
-#define DOUBLINGS 3
 /* After a group's first failure, how long its cause may still come in. */
 #define SETTLE_TIME (300 * MILLISECOND)
 /* Once others have shown how long an order takes, a group gets this many times as long. */
@@ -33,15 +28,6 @@ enum move {
     MOVE_NONE
 };
 
-struct entrant {
-    struct round_group result;
-    struct group group, makers, *in_hand;
-    bool is_out;
-    int64_t failed_at; /* or 0 */
-    enum fault_kind kind;
-    struct reading reading;
-};
-
 struct trial {
     struct staff *staff;
     struct trial_plan plan;
@@ -53,7 +39,6 @@ struct trial {
     enum move move; /* whose replies are awaited */
     bool is_begun, reconnects;
     int64_t ordered_at, reviewed_at, seed;
-    struct sizing_step before;
     /* How long each move last took half of the groups, and the ranks in the largest of those. */
     struct {
         int64_t time;
@@ -77,12 +62,8 @@ struct trial *trial_new(struct staff *staff)
 
 static void forget_entrants(struct trial *trial)
 {
-    FOR_EACH_ENTRANT (trial) {
-        free(entrant->result.hosts.indices);
-        free(entrant->result.message);
-        free(entrant->group.members);
-        free(entrant->makers.members);
-    }
+    FOR_EACH_ENTRANT (trial)
+        entrant_free(entrant);
     free(trial->entrants);
     trial->entrants = NULL;
     trial->count = 0;
@@ -104,13 +85,13 @@ void trial_begin(struct trial *trial, struct trial_plan plan)
     trial->plan = plan;
     trial->move = MOVE_REPLACE;
     trial->is_begun = trial->reconnects = false;
-    trial->before = (struct sizing_step){0};
 }
 
 void trial_add(struct trial *trial, const int *hosts, int count, int device)
 {
     struct entrant *entrant = APPEND(trial->entrants, trial->count);
-    entrant->result.device = device;
+    *entrant =
+        (struct entrant){.staff = trial->staff, .plan = &trial->plan, .result.device = device};
     for (int i = 0; i < count; i++) {
         record_list_host(&entrant->result.hosts, hosts[i]);
         trial->entrant_of[hosts[i]] = (int)trial->count - 1;
@@ -129,45 +110,13 @@ struct trial_faults trial_faults(const struct trial *trial, int host)
     return trial->faults[host];
 }
 
-static void note_fault(struct trial *trial, struct entrant *entrant, const struct fault *fault,
-                       int64_t now)
-{
-    if (entrant->failed_at && fault->kind <= entrant->kind)
-        return;
-    bool hung = fault->kind == FAULT_HANG;
-    /* An error can be reported by the healthy end of a bad link. */
-    bool names_culprit = fault->kind == FAULT_DEATH || (hung && fault->other == UNKNOWN);
-    entrant->failed_at = entrant->failed_at ?: now;
-    entrant->kind = fault->kind;
-    entrant->reading = (struct reading){.fault = hung ? READING_HUNG : READING_CRASHED,
-                                        .culprit = names_culprit ? fault->host : NO_HOST};
-    entrant->result.fault = fault->kind == FAULT_HOST ? "lost" : hung ? "hung" : "crashed";
-
-    const struct job *job = trial->staff->team->fleet->job;
-    const char *host = fault->host == UNKNOWN ? "" : job->hosts[fault->host].name;
-    free(entrant->result.message);
-    entrant->result.message =
-        fault->worker && staff_has_gpus(trial->staff)
-            ? xasprintf("%s, %s %d: %s", host,
-                        dialect_of(trial->staff->team->fleet->record->backend)->device,
-                        fault->worker->device, fault->message)
-            : xasprintf("%s%s%s", host, *host ? ": " : "", fault->message);
-}
-
 void trial_absorb(struct trial *trial, int host, const struct fault *fault, int64_t now)
 {
     if (trial->move == MOVE_NONE || trial->entrant_of[host] == UNKNOWN)
         return;
     struct entrant *entrant = &trial->entrants[trial->entrant_of[host]];
     if (trial->move >= MOVE_IDS && (!entrant->is_out || fault->kind == FAULT_HOST))
-        note_fault(trial, entrant, fault, now);
-}
-
-static void withdraw(struct trial *trial, struct entrant *entrant, int64_t now)
-{
-    entrant->is_out = true;
-    for (size_t i = 0; i < entrant->group.count; i++)
-        team_retire(trial->staff->team, entrant->group.members[i], now);
+        entrant_note_fault(entrant, fault, now);
 }
 
 static void set_patience(const struct trial *trial, struct entrant *entrant)
@@ -188,7 +137,7 @@ static void review(struct trial *trial, int64_t now)
             continue;
         bool has_answered = !entrant->in_hand->pending;
         if (entrant->failed_at && (has_answered || now - entrant->failed_at >= SETTLE_TIME))
-            withdraw(trial, entrant, now);
+            entrant_withdraw(entrant, now);
         running += !entrant->failed_at;
         if (has_answered && !entrant->failed_at) {
             done++;
@@ -205,110 +154,26 @@ static void review(struct trial *trial, int64_t now)
             set_patience(trial, entrant);
 }
 
-static void gather(struct trial *trial, struct entrant *entrant, int64_t now)
+static struct sizing_bounds bounds_of(const struct trial *trial)
 {
-    const struct round_group *result = &entrant->result;
-    for (size_t i = 0; i < result->hosts.count; i++) {
-        int index = result->hosts.indices[i];
-        const struct staff_host *host = &trial->staff->hosts[index];
-        if (host->is_out) {
-            struct fault fault = fault_at(FAULT_HOST, index, UNKNOWN);
-            fault.message = trial->staff->team->fleet->record->hosts[index].reason;
-            note_fault(trial, entrant, &fault, now);
-            entrant->is_out = true;
-        }
-        for (size_t post = 0; post < host->posts.count; post++)
-            if (result->device == UNKNOWN || post == result->device % host->posts.count)
-                *APPEND(entrant->group.members, entrant->group.count) = host->posts.members[post];
-    }
-}
-
-static uint64_t least_room(const struct trial *trial)
-{
-    uint64_t room = LIMIT_MESSAGE_BYTES;
-    for (int i = 0; i < trial->staff->host_count; i++)
-        if (!trial->staff->hosts[i].is_out)
-            room = MIN(room, trial->staff->hosts[i].room);
-    return room;
-}
-
-/* Where busbw seems to level off differs from night to night, and a baseline needs like for like.
- */
-static uint64_t size_goal(const struct trial *trial)
-{
-    const struct job_check *check = &trial->staff->team->fleet->job->check;
-    if (strcmp(trial->plan.stage, "together") == 0)
-        return trial->plan.collective == ALLTOALL ? check->alltoall_goal : check->all_reduce_goal;
-    if (strcmp(trial->plan.stage, "alone") == 0)
-        return check->alone_goal;
-    return strstr(trial->plan.stage, "pairs") ? check->pairs_goal : 0;
-}
-
-static void choose_first_size(struct trial *trial)
-{
-    struct trial_size *size = trial->plan.size;
-    uint64_t given = trial->staff->team->fleet->job->check.size;
-    if (size->is_settled)
-        return;
-    size->bytes = given ?: staff_has_gpus(trial->staff) ? FIRST_GPU_BYTES : FIRST_CPU_BYTES;
-    /* In alltoall each rank's share is a multiple of 16 bytes. */
+    const struct staff *staff = trial->staff;
+    struct sizing_bounds bounds = {.given = staff->team->fleet->job->check.size,
+                                   .first =
+                                       staff_has_gpus(staff) ? FIRST_GPU_BYTES : FIRST_CPU_BYTES,
+                                   .goal = trial->plan.goal,
+                                   .room = LIMIT_MESSAGE_BYTES};
+    for (int i = 0; i < staff->host_count; i++)
+        if (!staff->hosts[i].is_out)
+            bounds.room = MIN(bounds.room, staff->hosts[i].room);
     FOR_EACH_ENTRANT (trial)
-        size->bytes = MAX(size->bytes, 16 * entrant->group.count);
-    size->buffer = given ? size->bytes : MIN(size->bytes << DOUBLINGS, least_room(trial));
-    size->is_settled = given;
-}
-
-static struct point point_of(const struct trial *trial, const struct entrant *entrant)
-{
-    enum collective collective = trial->plan.collective;
-    struct point point = {
-        .type = TYPE_FLOAT, .op = collectives[collective].reduces ? OP_SUM : OP_NONE, .root = -1};
-    collective_fit(collective, &trial->staff->team->fleet->job->traffic, (int)entrant->group.count,
-                   trial->plan.size->bytes, &point);
-    return point;
-}
-
-static void take_time(struct trial *trial, struct entrant *entrant, int64_t now)
-{
-    enum collective collective = trial->plan.collective;
-    int ranks = (int)entrant->group.count;
-    int64_t slowest = 0;
-    for (int i = 0; i < ranks; i++) {
-        const struct worker *worker = entrant->group.members[i];
-        slowest = MAX(slowest, worker->samples[OUT_OF_PLACE].elapsed);
-        if (worker->samples[OUT_OF_PLACE].elapsed > 0)
-            continue;
-        blame_add(trial->staff->team->fleet->blame, fault_at(FAULT_ERROR, worker->host, UNKNOWN),
-                  "the worker sent a sample that makes no sense");
-        withdraw(trial, entrant, now);
-        return;
-    }
-    struct round_group *result = &entrant->result;
-    result->time = (double)slowest / MICROSECOND / trial->staff->team->fleet->job->method.iters;
-    result->busbw =
-        collective_algbw(collective, ranks, point_of(trial, entrant).size, result->time) *
-        collective_bus_factor(collective, ranks);
-    entrant->reading = (struct reading){.busbw = result->busbw, .culprit = NO_HOST};
-}
-
-static void take_wrong(struct trial *trial, struct entrant *entrant, int64_t now)
-{
-    int64_t wrong = 0;
-    for (size_t i = 0; i < entrant->group.count; i++)
-        wrong += (int64_t)MIN(entrant->group.members[i]->samples[OUT_OF_PLACE].wrong,
-                              LIMIT_MESSAGE_BYTES);
-    if (!wrong)
-        return;
-    entrant->reading = (struct reading){.fault = READING_WRONG, .culprit = NO_HOST};
-    entrant->result.fault = "wrong";
-    entrant->result.message = xasprintf("%lld wrong value%s", (long long)wrong, text_plural(wrong));
-    withdraw(trial, entrant, now);
+        bounds.ranks = MAX(bounds.ranks, entrant->group.count);
+    return bounds;
 }
 
 /* Returns whether there is a larger size to measure. */
 static bool grow(struct trial *trial)
 {
-    struct trial_size *size = trial->plan.size;
+    uint64_t buffer = trial->plan.size->buffer;
     double *busbws = xcalloc(2 * trial->count + 1, sizeof(double)), *times = busbws + trial->count;
     int count = 0;
     FOR_EACH_ENTRANT (trial) {
@@ -317,21 +182,11 @@ static bool grow(struct trial *trial)
         busbws[count] = entrant->result.busbw;
         times[count++] = entrant->result.time / 1e6;
     }
-    struct sizing_step last = {(int64_t)size->bytes, reading_median(busbws, count),
-                               reading_median(times, count)};
+    struct sizing_step last = {reading_median(busbws, count), reading_median(times, count)};
     free(busbws);
-    if (size->is_settled || !count)
-        return false;
-    uint64_t goal = size_goal(trial);
-    uint64_t next = sizing_next(goal ? (struct sizing_step){0} : trial->before, last,
-                                (int64_t)MIN(least_room(trial), goal ?: UINT64_MAX));
-    trial->before = last;
-    size->is_settled = !next;
-    size->bytes = next ?: size->bytes;
-    trial->reconnects = next > size->buffer;
-    if (trial->reconnects)
-        size->buffer = MIN(next << DOUBLINGS, least_room(trial));
-    return next;
+    bool grows = count && sizing_grow(trial->plan.size, bounds_of(trial), last);
+    trial->reconnects = trial->plan.size->buffer > buffer;
+    return grows;
 }
 
 static void brief_rank(void *context, const struct group *group, size_t member, json_t *own)
@@ -353,7 +208,7 @@ static json_t *connect_order(const struct trial *trial, const struct entrant *en
 
 static json_t *run_order(struct trial *trial, const struct entrant *entrant)
 {
-    struct point point = point_of(trial, entrant);
+    struct point point = entrant_point(entrant);
     json_t *order = meeting_pack_point(&point);
     if (trial->move == MOVE_WARM)
         return json_pack("{s:s, s:[o]}", "do", "warm", "points", order);
@@ -428,13 +283,15 @@ static void record_round(struct trial *trial)
 /* Takes in the replies to the move in hand, and returns the next. */
 static enum move conclude_move(struct trial *trial, int64_t now)
 {
-    static void (*const takers[MOVE_NONE])(struct trial *, struct entrant *, int64_t) = {
-        [MOVE_OPEN] = gather, [MOVE_TIME] = take_time, [MOVE_CHECK] = take_wrong};
+    static void (*const takers[MOVE_NONE])(struct entrant *,
+                                           int64_t) = {[MOVE_OPEN] = entrant_gather,
+                                                       [MOVE_TIME] = entrant_take_time,
+                                                       [MOVE_CHECK] = entrant_take_wrong};
     FOR_EACH_ENTRANT (trial)
         if (!entrant->is_out && takers[trial->move])
-            takers[trial->move](trial, entrant, now);
+            takers[trial->move](entrant, now);
     if (trial->move == MOVE_OPEN)
-        choose_first_size(trial);
+        sizing_begin(trial->plan.size, bounds_of(trial));
     if (trial->move == MOVE_CHECK && grow(trial) && !trial->reconnects)
         return MOVE_PRIME;
     if (trial->move == MOVE_DISCONNECT && trial->reconnects) {

@@ -3,19 +3,15 @@
 #pragma once
 
 #include "coord/check/reading.h"
+#include "coord/check/sizing.h"
 #include "coord/run/staff.h"
-
-/* Starts zeroed. The first round that gives figures settles it for the stage's later ones. */
-struct trial_size {
-    uint64_t bytes, buffer;
-    bool is_settled;
-};
 
 struct trial_plan {
     const char *stage; /* static */
     enum collective collective;
     bool forces_ring;
-    struct trial_size *size;
+    struct sizing *size; /* the stage's */
+    uint64_t goal;       /* see sizing_bounds */
 };
 
 /* The crashes and hangs that a host is known to have caused, in every round so far. */

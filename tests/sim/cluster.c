@@ -56,6 +56,15 @@ void cluster_slow_quarter(struct cluster *cluster)
         afflict(cluster, SLOW, 0.8);
 }
 
+bool cluster_spoil_path(struct cluster *cluster, double share)
+{
+    if (cluster->count < 4 || cluster->ailments[1] != SOUND || cluster->ailments[3] != SOUND)
+        return false;
+    cluster->path = (struct host_pair){1, 3};
+    cluster->path_share = share;
+    return true;
+}
+
 struct field cluster_fleet(const struct cluster *cluster)
 {
     return (struct field){cluster->count, cluster->classes, cluster->excluded, CLUSTER_TOLERANCE};
@@ -72,6 +81,7 @@ struct reading cluster_figure(struct cluster *cluster, double speed)
 struct reading cluster_measure(struct cluster *cluster, int a, int b)
 {
     int worse = cluster->ailments[a] > cluster->ailments[b] ? a : b;
+    double share = a != b && a == cluster->path.a && b == cluster->path.b ? cluster->path_share : 1;
 
     switch (cluster->ailments[worse]) {
     case CRASHES:
@@ -83,7 +93,9 @@ struct reading cluster_measure(struct cluster *cluster, int a, int b)
     case CORRUPTS:
         return (struct reading){READING_WRONG, 0, NO_HOST};
     default:
-        return cluster_figure(cluster, MIN(cluster->speeds[a], cluster->speeds[b]));
+        if (share == 0)
+            return (struct reading){READING_HUNG, 0, NO_HOST};
+        return cluster_figure(cluster, share * MIN(cluster->speeds[a], cluster->speeds[b]));
     }
 }
 

@@ -18,6 +18,8 @@ struct cluster {
     bool excluded[CLUSTER_MAX_HOSTS];
     enum ailment ailments[CLUSTER_MAX_HOSTS];
     double speeds[CLUSTER_MAX_HOSTS];
+    struct host_pair path; /* a bad one, unless its ends are equal */
+    double path_share;     /* of its speed; at 0 it hangs */
 };
 
 /* What a rule made of many clusters. */
@@ -36,6 +38,8 @@ int cluster_random(struct cluster *cluster, int below);
 void cluster_spoil(struct cluster *cluster);
 /* A quarter of the hosts become exactly 20% slow. */
 void cluster_slow_quarter(struct cluster *cluster);
+/* If hosts 1 and 3 are sound, their path gets this share of its speed. Returns whether they are. */
+bool cluster_spoil_path(struct cluster *cluster, double share);
 
 struct field cluster_fleet(const struct cluster *cluster);
 struct reading cluster_figure(struct cluster *cluster, double speed);

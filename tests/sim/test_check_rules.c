@@ -110,8 +110,7 @@ static void slow_and_failing_gpus_are_named(void **state)
     assert_true(bad_blamed * 1000 >= bad * 995 && sound_blamed * 200 <= sound);
 }
 
-/* `link` runs at 80%. */
-static struct pairs *run_pairs(struct host_pair link)
+static struct pairs *run_pairs(void)
 {
     struct field fleet = cluster_fleet(&cluster);
     struct pairs *pairs = pairs_new(&fleet, 0);
@@ -120,13 +119,8 @@ static struct pairs *run_pairs(struct host_pair link)
 
     for (rounds = 0; (count = pairs_next_round(pairs, &round)) > 0; rounds++) {
         cluster_check_round(&cluster, round, count);
-        for (int i = 0; i < count; i++) {
-            struct reading reading = cluster_measure(&cluster, round[i].a, round[i].b);
-
-            if (round[i].a == link.a && round[i].b == link.b)
-                reading.busbw *= 0.8;
-            pairs_report(pairs, i, reading);
-        }
+        for (int i = 0; i < count; i++)
+            pairs_report(pairs, i, cluster_measure(&cluster, round[i].a, round[i].b));
     }
     return pairs;
 }
@@ -140,7 +134,7 @@ static void every_pair_meets_in_the_fewest_rounds(void **state)
         cluster_init(&cluster, 0, count + 1, count + 1);
         cluster.noise = 0;
         cluster.excluded[1] = true;
-        struct pairs *pairs = run_pairs((struct host_pair){0});
+        struct pairs *pairs = run_pairs();
 
         assert_int_equal(rounds, count - 1 + count % 2);
         assert_int_equal(rounds, pairs_planned_rounds(pairs));
@@ -162,8 +156,8 @@ static void the_matrix_shows_bad_hosts_and_links(void **state)
 
         cluster_init(&cluster, seed, 4, 40);
         (seed % 2 ? cluster_spoil : cluster_slow_quarter)(&cluster);
-        bool has_link = cluster.count > 4 && !cluster.ailments[1] && !cluster.ailments[3];
-        struct pairs *pairs = run_pairs((struct host_pair){1, has_link ? 3 : NO_HOST});
+        bool has_link = cluster.count > 4 && cluster_spoil_path(&cluster, 0.8);
+        struct pairs *pairs = run_pairs();
         int count = pairs_bad_links(pairs, &links);
 
         for (int host = 0; host < cluster.count; host++)
@@ -182,13 +176,53 @@ static void the_matrix_shows_bad_hosts_and_links(void **state)
     assert_true(named * 100 >= planted * 99);
 }
 
+/* Five hosts: one is slow, and another has a slow path and one unlucky figure. */
+static void a_bad_path_and_one_low_figure_leave_a_host_good(void **state)
+{
+    (void)state;
+    static const int seeds[] = {21052, 30112, 31998};
+
+    for (size_t i = 0; i < ARRAY_LEN(seeds); i++) {
+        const struct bad_link *links;
+
+        cluster_init(&cluster, seeds[i], 4, 40);
+        cluster_slow_quarter(&cluster);
+        assert_true(cluster.count == 5 && cluster_spoil_path(&cluster, 0.8));
+        struct pairs *pairs = run_pairs();
+
+        for (int host = 0; host < cluster.count; host++)
+            assert_int_equal(pairs_standing(pairs, host), host ? STANDING_GOOD : STANDING_BAD);
+        assert_int_equal(pairs_bad_links(pairs, &links), 1);
+        assert_memory_equal(&links[0].hosts, &cluster.path, sizeof(cluster.path));
+        pairs_free(pairs);
+    }
+}
+
+static void the_matrix_convicts_neither_end_of_a_bad_path(void **state)
+{
+    (void)state;
+    static const double shares[] = {0, 0.8, 0.87};
+
+    for (int seed = 0; seed < 10 * cluster_trials(); seed++) {
+        cluster_init(&cluster, seed, 4, 8);
+        cluster_spoil(&cluster);
+        cluster_spoil_path(&cluster, shares[seed % ARRAY_LEN(shares)]);
+        struct pairs *pairs = run_pairs();
+
+        for (int host = 0; host < cluster.count; host++)
+            if (cluster.ailments[host] == SOUND && pairs_standing(pairs, host) == STANDING_BAD)
+                fail_msg("seed %d, host %d: %s", seed, host, pairs_reason(pairs, host));
+        pairs_free(pairs);
+    }
+}
+
 static void noise_over_half_a_million_pairs_names_nothing(void **state)
 {
     (void)state;
     const struct bad_link *links;
 
     cluster_init(&cluster, 0, PAIRS_MAX_HOSTS, PAIRS_MAX_HOSTS);
-    struct pairs *pairs = run_pairs((struct host_pair){0});
+    struct pairs *pairs = run_pairs();
 
     assert_int_equal(pairs_bad_links(pairs, &links), 0);
     assert_in_range(rounds, PAIRS_MAX_HOSTS, PAIRS_MAX_HOSTS + 10);
@@ -197,47 +231,85 @@ static void noise_over_half_a_million_pairs_names_nothing(void **state)
     pairs_free(pairs);
 }
 
-/* A set is slow if it holds both hosts of either pair. */
-static struct halves halve(int count, const struct host_pair faults[2])
+static bool holds(struct host_set set, int host)
 {
-    struct halves halves = halves_start(count, (struct reading){.busbw = 79}, 100);
-    struct host_span sets[2];
+    for (int i = 0; i < halves_count(set); i++)
+        if (halves_member(set, i) == host)
+            return true;
+    return false;
+}
 
-    while (halves_next(&halves, sets)) {
+/* A set has the trouble if it holds both ends of either path. */
+static struct halves halve(int count, struct reading trouble, const struct host_pair paths[2])
+{
+    struct halves halves = halves_start(count, trouble, 100);
+    struct host_set sets[2];
+    int set_count;
+
+    for (rounds = 0; (set_count = halves_next(&halves, sets)) > 0; rounds++) {
         struct reading readings[2] = {{.busbw = 81}, {.busbw = 81}};
 
-        for (int i = 0; i < 2; i++) {
-            assert_true(sets[i].count >= 2);
+        for (int i = 0; i < set_count; i++) {
+            assert_true(halves_count(sets[i]) >= 2);
             for (int j = 0; j < 2; j++)
-                if (faults[j].a >= sets[i].first && faults[j].b < sets[i].first + sets[i].count)
-                    readings[i].busbw = 79;
+                if (holds(sets[i], paths[j].a) && holds(sets[i], paths[j].b))
+                    readings[i] = trouble;
         }
+        for (int i = 0; set_count == 2 && i < halves_count(sets[0]); i++)
+            assert_false(holds(sets[1], halves_member(sets[0], i)));
         halves_report(&halves, readings);
     }
     return halves;
+}
+
+static void any_one_path_is_found_in_two_rounds_for_each_halving(void **state)
+{
+    (void)state;
+    static const struct reading troubles[] = {{READING_OK, 79, NO_HOST},
+                                              {READING_HUNG, 0, NO_HOST}};
+
+    for (int count = 3; count <= 32; count++) {
+        for (int cell = 0; cell < count * count; cell++) {
+            struct host_pair path = {cell / count, cell % count};
+
+            if (path.a >= path.b)
+                continue;
+            struct halves halves =
+                halve(count, troubles[cell % 2], (struct host_pair[]){path, path});
+
+            assert_int_equal(halves_count(halves.slow), 2);
+            assert_true(holds(halves.slow, path.a) && holds(halves.slow, path.b));
+            assert_true(halves.place == HALVES_PATH || path.b == path.a + 1);
+            assert_in_range(rounds, 1, 9);
+        }
+    }
 }
 
 static void halving_ends_where_the_fault_is(void **state)
 {
     (void)state;
     static const struct {
-        int count;
-        struct host_pair faults[2];
+        struct host_pair paths[2];
+        int culprit;
         enum halves_place place;
-        struct host_span slow;
+        int first, count;
     } cases[] = {
-        {16, {{7, 8}, {7, 8}}, HALVES_BETWEEN, {0, 16}},
-        {17, {{9, 14}, {9, 14}}, HALVES_BETWEEN, {8, 9}},
-        {16, {{4, 5}, {4, 5}}, HALVES_WITHIN, {4, 2}},
-        {16, {{8, 9}, {14, 15}}, HALVES_THROUGHOUT, {8, 8}},
-        {3, {{0, 2}, {0, 2}}, HALVES_WITHIN, {0, 3}},
+        {{{7, 8}, {7, 8}}, NO_HOST, HALVES_PATH, 7, 2},
+        {{{7, 8}, {7, 8}}, 7, HALVES_BETWEEN, 0, 16},
+        {{{0, 8}, {0, 15}}, NO_HOST, HALVES_BETWEEN, 0, 16},
+        {{{4, 12}, {7, 15}}, NO_HOST, HALVES_BETWEEN, 4, 8},
+        {{{0, 16}, {0, 16}}, NO_HOST, HALVES_BETWEEN, 0, 16}, /* no subset shows it */
+        {{{4, 5}, {4, 5}}, NO_HOST, HALVES_WITHIN, 4, 2},
+        {{{8, 9}, {14, 15}}, NO_HOST, HALVES_THROUGHOUT, 8, 8},
     };
 
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-        struct halves halves = halve(cases[i].count, cases[i].faults);
+        struct halves halves =
+            halve(16, (struct reading){READING_HUNG, 0, cases[i].culprit}, cases[i].paths);
 
         assert_int_equal(halves.place, cases[i].place);
-        assert_memory_equal(&halves.slow, &cases[i].slow, sizeof(halves.slow));
+        assert_int_equal(halves_member(halves.slow, 0), cases[i].first);
+        assert_int_equal(halves_count(halves.slow), cases[i].count);
     }
     assert_true(halves_is_slow((struct reading){READING_HUNG, 100, NO_HOST}, 100));
 }
@@ -253,7 +325,7 @@ static void a_lesser_trouble_in_one_half_does_not_hide_a_fault(void **state)
         struct halves halves = halves_start(8, cases[i][0], 100);
 
         halves_report(&halves, (struct reading[]){cases[i][1], fine});
-        assert_int_equal(halves.slow.count, 8);
+        assert_int_equal(halves_count(halves.slow), 8);
         assert_int_equal(halves.slow_reading.fault, cases[i][0].fault);
     }
 }
@@ -274,13 +346,34 @@ static void a_slow_majority_alone_is_unknown(void **state)
 static void doubling_stops_for_each_of_its_reasons(void **state)
 {
     (void)state;
-    struct sizing_step none = {0}, before = {512, 100, 0.1};
+    static const struct {
+        struct sizing_bounds bounds;
+        double gain, seconds_a_byte;
+        uint64_t bytes;
+    } cases[] = {
+        {{.first = 512, .room = 1 << 20}, 1.04, 0, 1 << 20},
+        {{.first = 512, .room = (1 << 20) - 1}, 1.04, 0, 1 << 19},
+        {{.first = 512, .room = 1 << 20}, 1.02, 0, 1024},
+        {{.first = 512, .room = 1 << 20}, 1.04, 1.0 / 4096, 4096},
+        {{.first = 512, .room = 1 << 20, .goal = 8192}, 1.04, 0, 8192},
+        {{.first = 512, .room = 1 << 20, .goal = 8192}, 1, 0, 8192},
+        {{.first = 512, .room = 1 << 20, .given = 2000}, 1.04, 0, 2000},
+        {{.first = 512, .room = 1 << 20, .given = 1024, .ranks = 128}, 1.04, 0, 2048},
+    };
 
-    assert_int_equal(sizing_next(none, before, 4096), 1024);
-    assert_int_equal(sizing_next(before, (struct sizing_step){1024, 104, 0.2}, 2048), 2048);
-    assert_int_equal(sizing_next(before, (struct sizing_step){1024, 102, 0.2}, 2048), 0);
-    assert_int_equal(sizing_next(before, (struct sizing_step){1024, 104, 1.0}, 2048), 0);
-    assert_int_equal(sizing_next(before, (struct sizing_step){1024, 104, 0.2}, 2047), 0);
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        struct sizing sizing = {0};
+        struct sizing_step last = {100, 0};
+
+        sizing_begin(&sizing, cases[i].bounds);
+        do {
+            assert_in_range(sizing.buffer, sizing.bytes, cases[i].bounds.room);
+            last.busbw *= cases[i].gain;
+            last.seconds = cases[i].seconds_a_byte * (double)sizing.bytes;
+        } while (sizing_grow(&sizing, cases[i].bounds, last));
+        sizing_begin(&sizing, cases[i].bounds);
+        assert_int_equal(sizing.bytes, cases[i].bytes);
+    }
 }
 
 int main(void)
@@ -291,7 +384,10 @@ int main(void)
         cmocka_unit_test(slow_and_failing_gpus_are_named),
         cmocka_unit_test(every_pair_meets_in_the_fewest_rounds),
         cmocka_unit_test(the_matrix_shows_bad_hosts_and_links),
+        cmocka_unit_test(a_bad_path_and_one_low_figure_leave_a_host_good),
+        cmocka_unit_test(the_matrix_convicts_neither_end_of_a_bad_path),
         cmocka_unit_test(noise_over_half_a_million_pairs_names_nothing),
+        cmocka_unit_test(any_one_path_is_found_in_two_rounds_for_each_halving),
         cmocka_unit_test(halving_ends_where_the_fault_is),
         cmocka_unit_test(a_lesser_trouble_in_one_half_does_not_hide_a_fault),
         cmocka_unit_test(a_slow_majority_alone_is_unknown),

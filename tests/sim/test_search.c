@@ -106,6 +106,25 @@ static void larger_clusters_with_a_quarter_just_slow(void **state)
     hold_to_figures(17, 128, cluster_slow_quarter);
 }
 
+/* Small clusters, where one path is much of what is known of its ends. */
+static void a_bad_path_convicts_neither_end(void **state)
+{
+    (void)state;
+    static const double shares[] = {0, 0.8, 0.87};
+
+    for (int seed = 0; seed < 10 * cluster_trials(); seed++) {
+        cluster_init(&cluster, seed, 4, 8);
+        cluster_spoil(&cluster);
+        cluster_spoil_path(&cluster, shares[seed % ARRAY_LEN(shares)]);
+        struct search *search = run(0);
+
+        for (int host = 0; host < cluster.count; host++)
+            if (cluster.ailments[host] == SOUND && search_standing(search, host) == STANDING_BAD)
+                fail_msg("seed %d, host %d: %s", seed, host, search_reason(search, host));
+        search_free(search);
+    }
+}
+
 static void spoil_two_kinds(struct cluster *mixed)
 {
     for (int host = 0; host < mixed->count; host += 3) {
@@ -287,6 +306,23 @@ static void a_fault_that_does_not_recur_is_still_told(void **state)
     search_free(search);
 }
 
+static struct reading host_0_corrupts_and_then_hangs(struct host_pair pair)
+{
+    return pair.a == 0 ? (struct reading){rounds ? READING_HUNG : READING_WRONG, 0, NO_HOST}
+                       : measure(pair);
+}
+
+/* Busy GPUs excuse a hang, but not wrong values. */
+static void a_conviction_tells_of_the_worst_fault(void **state)
+{
+    (void)state;
+    exact_cluster(0, 8);
+    struct search *search = run_with(0, host_0_corrupts_and_then_hangs);
+
+    expect(search, 0, STANDING_BAD, "returned wrong values");
+    search_free(search);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -295,6 +331,7 @@ int main(void)
         cmocka_unit_test(small_clusters_with_a_quarter_just_slow),
         cmocka_unit_test(four_hosts_with_one_just_slow),
         cmocka_unit_test(larger_clusters_with_a_quarter_just_slow),
+        cmocka_unit_test(a_bad_path_convicts_neither_end),
         cmocka_unit_test(each_class_has_its_own_reference),
         cmocka_unit_test(one_bad_host_is_named_at_every_small_size),
         cmocka_unit_test(sound_clusters_take_two_rounds_or_three_if_odd),
@@ -305,6 +342,7 @@ int main(void)
         cmocka_unit_test(a_host_like_no_other_is_never_convicted),
         cmocka_unit_test(a_known_culprit_needs_no_third_host),
         cmocka_unit_test(a_fault_that_does_not_recur_is_still_told),
+        cmocka_unit_test(a_conviction_tells_of_the_worst_fault),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
