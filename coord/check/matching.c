@@ -73,12 +73,15 @@ int matching_neighbours(const struct evidence *evidence, int shift, struct host_
     return count;
 }
 
-/* More failures with its worst partner would not count, since they could be the path's. */
+/* More failures with one partner would not count, since they could be the path's. */
 static bool tells_little(const struct evidence_host *host, int partner, bool may_repeat)
 {
-    for (size_t back = 1; !may_repeat && back <= MIN(host->sample_count, RECENT_PARTNERS); back++)
-        if (host->samples[host->sample_count - back].partner == partner)
+    for (size_t back = 1; back <= MIN(host->sample_count, RECENT_PARTNERS); back++) {
+        const struct evidence_sample *sample = &host->samples[host->sample_count - back];
+
+        if (sample->partner == partner && (!may_repeat || sample->reading.fault != READING_OK))
             return true;
+    }
     return partner == host->worst_partner;
 }
 

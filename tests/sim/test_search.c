@@ -183,6 +183,20 @@ static void sound_clusters_take_two_rounds_or_three_if_odd(void **state)
     }
 }
 
+static void both_ends_of_a_dead_path_are_cleared_by_others(void **state)
+{
+    (void)state;
+    for (int seed = 0; seed < 600; seed++) {
+        exact_cluster(seed, 3 + seed % 6);
+        cluster.path = (struct host_pair){1, 2};
+        struct search *search = run(0);
+
+        for (int host = 0; host < cluster.count; host++)
+            expect(search, host, STANDING_GOOD, "200 GB/s");
+        search_free(search);
+    }
+}
+
 static void one_or_two_hosts_cannot_be_judged_by_each_other(void **state)
 {
     (void)state;
@@ -335,6 +349,7 @@ int main(void)
         cmocka_unit_test(each_class_has_its_own_reference),
         cmocka_unit_test(one_bad_host_is_named_at_every_small_size),
         cmocka_unit_test(sound_clusters_take_two_rounds_or_three_if_odd),
+        cmocka_unit_test(both_ends_of_a_dead_path_are_cleared_by_others),
         cmocka_unit_test(one_or_two_hosts_cannot_be_judged_by_each_other),
         cmocka_unit_test(a_uniformly_slow_cluster_has_no_good_host),
         cmocka_unit_test(a_slow_majority_is_not_good),
