@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from ascend import VARIANTS
 from harness import BUILD, COLLECTIVES, ROOT, STANDINS, Agent, table_rows
 
 VERSION = re.search(r'MUSTER_VERSION "(.*)"', (ROOT / "proto/version.h").read_text()).group(1)
@@ -33,8 +34,11 @@ def run_main_job(lab, folder):
 
 
 def assert_compat_links(folder, muster):
-    assert {link.name: link.resolve() for link in folder.iterdir()} == {
-        name + "_perf": muster.resolve() for name in COLLECTIVES}
+    names = [name + "_perf" for name in COLLECTIVES]
+    names += [name + "_test" for name in [*COLLECTIVES, *VARIANTS]
+              if name not in ("gather", "sendrecv", "hypercube")]
+    assert {link.name: link.resolve() for link in folder.iterdir()} == \
+        dict.fromkeys(names, muster.resolve())
 
 
 def unit_programs(root):
