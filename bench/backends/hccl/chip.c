@@ -96,8 +96,8 @@ void chip_list_abilities(enum chip chip, struct backend_device *device)
     device->types = BIT(TYPE_COUNT) - 1;
     device->own_types = BIT(TYPE_INT16) | BIT(TYPE_UINT16);
     device->ops = BIT(OP_COUNT) - 1;
-    device->native =
-        REDUCTIONS | VARIANTS | BIT(ALL_GATHER) | BIT(BROADCAST) | BIT(SCATTER) | BIT(ALLTOALL);
+    device->native = REDUCTIONS | BIT(ALL_GATHER) | BIT(BROADCAST) | BIT(SCATTER) | BIT(ALLTOALL);
+    device->native |= VARIANTS;
     device->only_in_place = BIT(BROADCAST);
     device->never_in_place = BIT(ALLTOALL) | BIT(ALLTOALLV) | VARIANTS;
     for (size_t i = 0; i < ARRAY_LEN(gaps); i++)
