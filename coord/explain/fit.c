@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "coord/sizes.h"
+
 #define GIB_IN_GB 1.073741824
 /* A number this exact is kept as it was printed, so that the record can be held against the text.
  */
@@ -122,21 +124,35 @@ bool fit_is_usual(const struct fit *fit, const struct printed_run *run)
     }
 }
 
-double fit_hccl_unit(const struct printed_run *run)
+static double fit_unit_of(const struct printed_place *place, uint64_t bytes)
 {
-    const struct printed_row *row = &run->rows[0];
-    for (size_t i = 0; i < run->row_count; i++)
-        if (run->rows[i].places[0].algbw.value > row->places[0].algbw.value)
-            row = &run->rows[i];
-    /* It prints the size that was asked for, but times the size rounded to whole elements. */
-    struct span time = fit_span(row->places[0].time), printed = fit_span(row->places[0].algbw);
-    double kilobytes = (double)row->point.size / 1e3;
+    struct span time = fit_span(place->time), printed = fit_span(place->algbw);
+    double kilobytes = (double)bytes / 1e3;
     static const double units[] = {1, GIB_IN_GB};
     for (size_t i = 0; i < ARRAY_LEN(units); i++)
         if (printed.low * units[i] * time.low <= kilobytes * 1.02 &&
             printed.high * units[i] * time.high >= kilobytes * 0.98)
             return units[i];
     return 0;
+}
+
+double fit_hccl_unit(const struct printed_run *run, enum collective collective, int ranks)
+{
+    const struct printed_row *row = &run->rows[0];
+    for (size_t i = 0; i < run->row_count; i++)
+        if (run->rows[i].places[0].algbw.value > row->places[0].algbw.value)
+            row = &run->rows[i];
+    /* It prints the size that was asked for, but times a count that is rounded up, by how much
+     * depends on a type that it does not print. */
+    static const enum datatype widths[] = {TYPE_FLOAT, TYPE_HALF, TYPE_INT8, TYPE_INT64};
+    static const struct job rounding = {.hccl_sizes = true};
+    double unit = fit_unit_of(row->places, row->point.size);
+    for (size_t i = 0; i < ARRAY_LEN(widths) && !unit; i++) {
+        struct point moved = {.type = widths[i]};
+        sizes_fit(&rounding, collective, ranks, row->point.size, &moved);
+        unit = fit_unit_of(row->places, moved.size);
+    }
+    return unit;
 }
 
 static double fit_coarseness(struct printed number)

@@ -20,7 +20,7 @@ bool fit_is_usual(const struct fit *fit, const struct printed_run *run);
 
 /* What hccl_test's algbw must be multiplied by to be GB/s, or 0 if it does not fit size and time.
  */
-double fit_hccl_unit(const struct printed_run *run);
+double fit_hccl_unit(const struct printed_run *run, enum collective collective, int ranks);
 
 /* A place's time and bandwidths, each from the printed number that gives it most exactly. The time
  * is 0 where nothing gives it. */

@@ -220,7 +220,8 @@ static int infer_hccl(const struct printed_run *run, struct statement stated,
                          collective == UNKNOWN ? "--collective" : "",
                          collective == UNKNOWN && lacks_ranks ? " and " : "",
                          lacks_ranks ? "--ranks" : "");
-    if (!(inference->hccl_unit = fit_hccl_unit(run)))
+    int ranks = run->footer_ranks ?: stated.ranks ?: run->command_processes;
+    if (!(inference->hccl_unit = fit_hccl_unit(run, collective, MAX(ranks, 1))))
         return error_set(err, "the table's alg_bandwidth is not its size over its time, in GB/s or "
                               "in GiB/s");
     inference->collective_ground = run->collective != UNKNOWN     ? GROUND_PRINTED

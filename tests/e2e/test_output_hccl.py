@@ -25,3 +25,12 @@ def test_the_table_is_the_record_and_reads_back(lab):
     sweep, = read["sweeps"]
     assert (read["backend"], sweep["collective"], sweep["ranks"]) == ("cpu", "reduce_scatter", 2)
     assert [row["size"] for row in sweep["rows"]] == [8192, 16384, 32768]
+
+
+def test_a_table_whose_counts_were_rounded_up_reads_back(lab):
+    (lab.folder / "table").write_text(
+        "data_size(Bytes): | aveg_time(us): | alg_bandwidth(GB/s): | check_result:\n"
+        "16368             | 100.00         | 0.24576              | success\n")
+    explain = [BIN / "muster", "explain", "table", "--collective", "alltoallv", "--ranks"]
+    lab.program(*explain, "24").expect(0)
+    assert "not its size over its time" in lab.program(*explain, "8").expect(2).stderr
