@@ -202,7 +202,7 @@ static void report(struct checkup *checkup, enum collective collective)
 {
     const struct halves *halves = &checkup->fabric->halves;
     struct host_list hosts = hosts_of(checkup, halves->slow);
-    if (is_path(checkup->fabric, collective))
+    if (hosts.count == 2 && is_path(checkup->fabric, collective))
         checkup_report_link(checkup, (struct host_pair){hosts.indices[0], hosts.indices[1]},
                             halves->slow_reading, halves->reference);
     else

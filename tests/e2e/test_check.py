@@ -165,6 +165,55 @@ def test_busy_and_hidden_gpus_are_told_from_broken_ones(lab, gpus, words, env, l
     assert "--peak" not in words or len(run.record["rounds"]) == 2
 
 
+@pytest.mark.parametrize("hosts, healths, reason", [
+    ("4 4 3", "good good bad", "has 3 GPUs, where others have 4"),
+    ("3 3 4", "good good good", ""),
+    ("2 2 4", "good good good", ""),
+    ("2 2 2/0", "good good unknown", "only 1 of 2 GPUs could be tested"),
+    ("2/0 2/0 2/0", "good good good", "only 1 of 2 GPUs was tested"),
+])
+def test_gpu_counts_are_held_to_those_of_like_hosts(lab, gpus, hosts, healths, reason):
+    """After a slash comes the one GPU that CUDA shows."""
+    agents = []
+    for i, host in enumerate(hosts.split()):
+        count, _, shown = host.partition("/")
+        env = dict(gpus, STANDIN_DEVICES=count, STANDIN_OP_NS="5000000")
+        env.update({"CUDA_VISIBLE_DEVICES": shown} if shown else {})
+        agents.append(lab.agent(listen="127.0.0.%d:0" % (i + 2), env=env))
+    # A peak that anything reaches lets hosts pass that have too few like them.
+    run = start(lab, lab.reach(agents), WIDE, "--peak 0.0001").wait()
+    assert column(run, "health") == healths.split()
+    assert reason in column(run, "reason")[2]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_peak_that_cannot_be_applied_signs_off_no_host(lab, gpus, count):
+    agents = gpu_agents(lab, gpus, [""] * count)
+    run = start(lab, lab.reach(agents), WIDE, "--peak auto --net 127.0.0.0/8 --good good").expect(1)
+    assert column(run, "health") == ["unknown"] * count
+    finding, = run.findings("ungraded")
+    assert finding["message"].startswith("nothing could be held to --peak: ")
+    assert column(run, "reason") == [finding["message"]] * count
+    assert (lab.folder / "good").read_text() == ""
+
+
+@pytest.mark.alone
+def test_the_deadline_says_what_one_host_was_doing(lab, gpus):
+    run = start(lab, "--size 64K --deadline 2.5",
+                env=dict(gpus, STANDIN_DEVICES="1", STANDIN_FAULT="hang,at=init")).expect(1)
+    assert run.stdout.splitlines()[-1] == \
+        "muster check: unknown: undecided: the check ran past its deadline " \
+        "while loading the driver and library"
+    assert [each["message"] for each in run.findings("past-deadline")] == \
+        ["the check ran past its deadline of 2.5 s"]
+
+
+def test_the_deadline_blames_neither_the_hosts_nor_the_command(lab, gpus):
+    agents = gpu_agents(lab, gpus, ["hang,at=init"] * 2)
+    run = start(lab, lab.reach(agents), WIDE, "--deadline 1").expect(1)
+    assert column(run, "reason") == ["undecided: the check ran past its deadline"] * 2
+
+
 def test_a_mistake_that_fails_every_host_convicts_none(lab, gpus):
     agents = gpu_agents(lab, gpus, ["error,at=context"] * 2)
     run = start(lab, lab.reach(agents), WIDE, "--bad bad").expect(3)
