@@ -81,7 +81,8 @@ static struct series_figure series_figure_of(const struct sweep *sweep, const st
             fabs(exact - figure.speed) <= PRINTED_BUSBW)
             figure = (struct series_figure){exact, figure.time, PRINTED_TIME / figure.time, 0};
     }
-    figure.ending = figure.speed * soak_ending(sweep, row);
+    double ending = figure.speed * soak_ending(sweep, row);
+    figure.ending = isnormal((float)ending) ? ending : figure.speed;
     return isnormal((float)figure.speed) ? figure : (struct series_figure){0};
 }
 

@@ -26,8 +26,7 @@ struct soak_rule {
 /* Any fall outweighs any rise. */
 static double soak_rules_drift(const struct soak_size *size)
 {
-    double change = soak_trend(size);
-    return change < 0 ? 1 - change : change / (1 + change);
+    return size->trend < 0 ? 1 - size->trend : size->trend / (1 + size->trend);
 }
 
 static bool soak_rules_describe_drift(const struct soak_size *size, struct error *text,
@@ -45,7 +44,7 @@ static double soak_rules_jitter(const struct soak_size *size)
 {
     if (size->samples < SOAK_LEAST_SAMPLES)
         return 0;
-    double drift = fabs(soak_trend(size)) * size->first / size->median;
+    double drift = fabs(size->trend) * size->first / size->median;
     return size->spread - drift > JITTER && size->spread > 1.5 * drift ? size->spread : 0;
 }
 
@@ -142,7 +141,7 @@ static void soak_rules_hold(struct record *record, const struct sweep *sweep,
     const struct soak_size *best = NULL;
     for (; *sizes; sizes++)
         best = !best || (*sizes)->median > best->median ? *sizes : best;
-    if (!best || soak_trend(best) >= 0)
+    if (!best || best->trend >= 0)
         return;
     struct ceiling ceiling = {0};
     struct error text;

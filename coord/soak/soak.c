@@ -1,14 +1,10 @@
 #include "coord/soak/soak.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "coord/judge/curve.h"
 #include "coord/soak/timeline.h"
-
-#define DRIFT 0.05
-#define DRIFT_NOISES 3
 
 /* Where the point is, or would go. */
 static size_t soak_place(const struct soak *soak, const struct point *point)
@@ -78,18 +74,11 @@ void soak_settle(struct soak *soak)
     }
 }
 
-double soak_trend(const struct soak_size *size)
-{
-    bool is_real = size->samples >= SOAK_LEAST_SAMPLES && fabs(size->drift) >= DRIFT &&
-                   fabs(size->last - size->first) >= DRIFT_NOISES * timeline_noise(size);
-    return is_real ? size->drift : 0;
-}
-
 double soak_ending(const struct sweep *sweep, const struct row *row)
 {
     const struct soak *soak = sweep->soak;
     size_t place = soak ? soak_place(soak, &row->point) : 0;
-    if (!soak || !soak_has_at(soak, place, &row->point) || soak_trend(&soak->sizes[place]) >= 0)
+    if (!soak || !soak_has_at(soak, place, &row->point) || soak->sizes[place].trend >= 0)
         return 1;
     double sample = soak_sample(sweep, row);
     return sample > 0 ? soak->sizes[place].last / sample : 1;

@@ -34,6 +34,7 @@ struct soak_size {
     double worst;
     time_t worst_at;
     double first, last, drift; /* typical of the first and last tenths; last / first - 1 */
+    double trend;              /* the drift if it is large and stands out of the noise, else 0 */
     struct soak_span *spans;
     size_t span_count;
     struct soak_dip *dips; /* the SOAK_DIPS deepest, in order of time */
@@ -63,9 +64,6 @@ void soak_settle(struct soak *soak);
 
 /* Fewer show neither drift nor jitter. */
 enum { SOAK_LEAST_SAMPLES = 6 };
-
-/* The drift if it is large and stands out of the noise, else 0. */
-double soak_trend(const struct soak_size *size);
 
 /* If the row's size fell over a soak, what brings its speeds to those of the last tenth. Else 1. */
 double soak_ending(const struct sweep *sweep, const struct row *row);

@@ -3,7 +3,7 @@
 
 #include "coord/report/record_json.h"
 #include "coord/saved/member.h"
-#include "coord/soak/soak.h"
+#include "coord/soak/timeline.h"
 
 static json_t *soak_pack_size(const struct soak_size *size)
 {
@@ -92,6 +92,7 @@ struct soak *soak_unpack(const struct member *object)
             .last = member_real(&item, "last", 0),
             .drift = member_signed(&item, "drift")};
         soak_unpack_timeline(size, &item);
+        size->trend = timeline_trend(size);
     }
     return soak;
 }

@@ -20,6 +20,9 @@
 
 #define LEAST_SAMPLES 3
 
+#define LEAST_DRIFT 0.05
+#define DRIFT_NOISES 3
+
 static double timeline_dip_bar(const struct soak_size *size)
 {
     double median = histogram_quantile(&size->histogram, 0.5);
@@ -132,12 +135,17 @@ void timeline_settle(struct soak_size *size, size_t sizes)
     size->first = timeline_take_median(&first);
     size->last = timeline_take_median(&last);
     size->drift = size->first > 0 ? size->last / size->first - 1 : 0;
+    size->trend = timeline_trend(size);
 }
 
-double timeline_noise(const struct soak_size *size)
+/* Noise is the usual step between neighbouring spans, which a slow change hardly adds to. */
+double timeline_trend(const struct soak_size *size)
 {
     struct histogram steps = {0};
     for (size_t i = 1; i < size->span_count; i++)
         histogram_add(&steps, fabs(size->spans[i].mean - size->spans[i - 1].mean));
-    return timeline_take_median(&steps);
+    double noise = timeline_take_median(&steps);
+    bool is_real = size->samples >= SOAK_LEAST_SAMPLES && fabs(size->drift) >= LEAST_DRIFT &&
+                   fabs(size->last - size->first) >= DRIFT_NOISES * noise;
+    return is_real ? size->drift : 0;
 }

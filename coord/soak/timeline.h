@@ -7,8 +7,8 @@
  */
 void timeline_add(struct soak_size *size, size_t sizes, double busbw, time_t when);
 
-/* Sets first, last and drift, and in a short soak finds the dips afresh. */
+/* Sets first, last, drift and trend, and in a short soak finds the dips afresh. */
 void timeline_settle(struct soak_size *size, size_t sizes);
 
-/* The usual difference between neighbouring spans, which a slow change hardly adds to. */
-double timeline_noise(const struct soak_size *size);
+/* What `trend` holds, from the spans and the drift. */
+double timeline_trend(const struct soak_size *size);

@@ -67,6 +67,7 @@ def test_a_late_decay_is_a_regression_unless_the_baseline_had_it_too(lab):
     assert "last tenth counts" in run.stdout
     assert Metrics(lab.folder / "out.prom").values("baseline_change_ratio", size_bytes=str(G)) == \
         [pytest.approx(-0.2, abs=0.002)]
+    compare(lab, steady, explain(lab, decayed).record, 1)
     compare(lab, decayed, decayed, 0)
     compare(lab, decayed, steady, 0)
 
