@@ -1,6 +1,9 @@
-"""What a large run costs its coordinator, and what waiting costs an agent."""
+"""What a large run and a long one cost, and what waiting costs an agent."""
 import functools
+import json
+import signal
 import socket
+import subprocess
 import time
 from pathlib import Path
 
@@ -11,6 +14,7 @@ FEW, MANY, WORKERS, ROWS = 102, 1024, 8, 30
 SWEEP = "--backend nccl --host-timeout 120 all_reduce -b 8 -e 4G -f 2 -c 0"
 NEEDED_KIB = 10 << 20
 IDLE_SECONDS, WATCHDOG_SECONDS = 6, 4
+SOAK_ROWS, SOAK_REFRESHES = 500000, 6
 
 
 def _field(path, name):
@@ -48,6 +52,36 @@ def scale(lab, runs):
     rig.judge("CPU", cpu[MANY], "s", under=3)
     rig.judge("memory", memory[MANY], "MiB", under=64)
     rig.judge("CPU for %d hosts / for %d" % (MANY, FEW), cpu[MANY] / cpu[FEW], "x", under=15)
+
+
+def _refreshes(run):
+    """Each new version of the record, as its bytes and its content."""
+    seen = None
+    while run.code is None:
+        text = run.record_path.read_text() if run.record_path.exists() else None
+        if text != seen:
+            seen = text
+            yield len(text), json.loads(text)
+        time.sleep(2)
+    raise RuntimeError("the soak ended:\n" + run.stderr)
+
+
+def soak(lab, runs):
+    """2 agents of 2 workers, at each refresh of an endless sweep of 30 sizes (stand-in)"""
+    agents = lab.agents(2, env=rig.standins(STANDIN_DEVICES="2"))
+    run = lab.start(lab.reach(agents), SWEEP, "-N 0 --csv /dev/null --html soak.html",
+                    "--prometheus soak.prom", stdout=subprocess.DEVNULL)
+    print("  %-20s %8s" % ("refreshed", "rows") + " %11s" * 4
+          % ("record, KiB", "coordinator", "agent", "worker"))
+    for count, (length, record) in enumerate(_refreshes(run)):
+        rows = sum(size["samples"] for size in record["sweeps"][0]["soak"]["sizes"])
+        kinds = [run.pid], [agent.pid for agent in agents], [r["pid"] for r in record["ranks"]]
+        peaks = [max(_field("/proc/%d/status" % pid, "VmHWM") for pid in pids) for pids in kinds]
+        print("  %-20s %8d" % (record["ended"], rows) + " %11d" * 4 % (length >> 10, *peaks))
+        if rows >= SOAK_ROWS and count >= SOAK_REFRESHES:
+            break
+    run.signal(signal.SIGINT)
+    run.expect(0)
 
 
 def _wake_ups(agent):

@@ -18,7 +18,7 @@ import transfer
 
 PARTS = {part.__name__: part for part in (
     startup.hosts, startup.local, timing.overhead, timing.accuracy, transfer.link,
-    transfer.loopback, footprint.scale, footprint.idle)}
+    transfer.loopback, footprint.scale, footprint.soak, footprint.idle)}
 
 
 def run(name, runs):
