@@ -39,13 +39,16 @@ static bool soak_rules_describe_drift(const struct soak_size *size, struct error
     return size->drift < 0;
 }
 
-/* Drift spreads the samples too, and has its own finding. */
+/* Drift and a lone dip spread the samples too, and have their own findings. A dip leaves the upper
+ * half as it was. */
 static double soak_rules_jitter(const struct soak_size *size)
 {
     if (size->samples < SOAK_LEAST_SAMPLES)
         return 0;
     double drift = fabs(size->trend) * size->first / size->median;
-    return size->spread - drift > JITTER && size->spread > 1.5 * drift ? size->spread : 0;
+    double upper = 2 * (size->high / size->median - 1);
+    double spread = size->dips_seen == 1 ? MIN(upper, size->spread) : size->spread;
+    return spread - drift > JITTER && spread > 1.5 * drift ? size->spread : 0;
 }
 
 static bool soak_rules_describe_jitter(const struct soak_size *size, struct error *text,

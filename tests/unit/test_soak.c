@@ -166,6 +166,19 @@ static void test_each_trouble_has_its_finding_at_any_length(void **state)
     }
 }
 
+static void test_a_lone_dip_is_no_jitter(void **state)
+{
+    (void)state;
+    for (int cycles = 10; cycles <= 1000; cycles *= 10) {
+        begin(SOAK);
+        for (int i = 0; i < cycles; i++)
+            add(GIB, 10 * i / cycles == 5 ? 60 : noisy(200, 0.005), i);
+        judged();
+        assert_non_null(graded_finding("soak-dips"));
+        assert_null(graded_finding("soak-jitter"));
+    }
+}
+
 static void test_a_late_decay_fails_a_threshold_that_the_median_meets(void **state)
 {
     (void)state;
@@ -258,6 +271,7 @@ int main(void)
         cmocka_unit_test(test_a_week_is_bounded_and_still_covers_every_cycle),
         cmocka_unit_test(test_a_steady_soak_has_no_finding),
         cmocka_unit_test(test_each_trouble_has_its_finding_at_any_length),
+        cmocka_unit_test(test_a_lone_dip_is_no_jitter),
         cmocka_unit_test(test_a_late_decay_fails_a_threshold_that_the_median_meets),
         cmocka_unit_test(test_a_decay_fails_a_threshold_that_only_the_faster_place_met),
         cmocka_unit_test(test_cycles_of_more_sizes_than_are_kept_are_sampled_evenly),
