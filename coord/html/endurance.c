@@ -165,8 +165,12 @@ static void endurance_print_table(FILE *out, const struct sweep *sweep)
         endurance_print_spark(out, size);
     }
     markup_end_sizes(out, soak->size_count);
-    fputs("<p class=aside>A figure is the slowest rank's busbw, in the slower of the two places. "
-          "Spread is from the 5th to the 95th percentile, as a share of the median. Drift is from "
+    fputs(sweep->ranks == 1
+              ? "<p class=aside>A rank alone has no busbw: a figure is its algbw, out of place. "
+              : "<p class=aside>A figure is the slowest rank's busbw, in the slower of the two "
+                "places. ",
+          out);
+    fputs("Spread is from the 5th to the 95th percentile, as a share of the median. Drift is from "
           "the first tenth of the cycles to the last.</p>\n",
           out);
 }
