@@ -2,6 +2,8 @@
 
 #include "coord/compare/comparison.h"
 
+enum { MOST_SINGLE_CHANGES = 24 };
+
 #define FIGURE_COLUMNS ">Baseline<br>GB/s|>Now<br>GB/s|>Change<br>in speed|Outcome"
 
 static void changes_print_figures(FILE *out, const struct comparison_pair *pair, bool counts,
@@ -74,20 +76,35 @@ static void changes_print_stages(FILE *out, const struct record *record)
     fputs("</table>\n", out);
 }
 
+static void changes_print_other(FILE *out, const struct exhibit *exhibit,
+                                const struct comparison_change *change)
+{
+    fputs("<tr>", out);
+    markup_element(out, "td", "%s", change->what);
+    markup_element(out, "td", "%s", change->before);
+    markup_element(out, "td", "%s", change->after);
+    fputs(change->hosts.count ? "<td>" : "<td>all", out);
+    exhibit_hosts(out, exhibit, &change->hosts);
+}
+
+/* New machines under old names differ in every part, which must not bury a change of driver. */
 static void changes_print_others(FILE *out, const struct exhibit *exhibit)
 {
     const struct comparison *comparison = exhibit->record->comparison;
+    const struct comparison_change *changes = comparison->changes;
+    size_t singles = 0;
     markup_table(out, "even", "What else changed|Baseline|Now|On hosts");
-    for (size_t i = 0; i < comparison->change_count; i++) {
-        const struct comparison_change *change = &comparison->changes[i];
-        fputs("<tr>", out);
-        markup_element(out, "td", "%s", change->what);
-        markup_element(out, "td", "%s", change->before);
-        markup_element(out, "td", "%s", change->after);
-        fputs("<td>", out);
-        exhibit_hosts(out, exhibit, &change->hosts);
-    }
+    for (size_t i = 0; i < comparison->change_count; i++)
+        if (changes[i].hosts.count != 1)
+            changes_print_other(out, exhibit, &changes[i]);
+    for (size_t i = 0; i < comparison->change_count; i++)
+        if (changes[i].hosts.count == 1 && singles++ < MOST_SINGLE_CHANGES)
+            changes_print_other(out, exhibit, &changes[i]);
     fputs("</table>\n", out);
+    if (singles > MOST_SINGLE_CHANGES)
+        markup_element(out, "p class=aside",
+                       "These are %d of %zu changes to single hosts. The record has them all.",
+                       MOST_SINGLE_CHANGES, singles);
 }
 
 void changes_print(FILE *out, const struct exhibit *exhibit)

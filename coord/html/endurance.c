@@ -37,7 +37,7 @@ static void endurance_print_dips(FILE *out, const struct soak_size *size)
             text_plural(size->dips_seen));
     if (size->dips_seen > (int64_t)size->dip_count)
         fprintf(out, ", of which these are the %zu deepest", size->dip_count);
-    fputs(":</p><ul class=dips>", out);
+    fprintf(out, "%s:</p><ul class=dips>", size->dips->began ? " (times are UTC)" : "");
     for (const struct soak_dip *dip = size->dips; dip < size->dips + size->dip_count; dip++) {
         if (dip->began)
             fprintf(out, "<li>%s", markup_clock("%b %d %T", dip->began).text);

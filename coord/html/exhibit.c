@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "coord/compare/comparison.h"
+#include "coord/judge/assessment.h"
 #include "coord/report/host_names.h"
 #include "proto/text.h"
 
@@ -121,9 +122,11 @@ json_t *exhibit_criteria(const struct exhibit *exhibit)
         json_array_append_new(list, json_sprintf("no host more than %g%% slower than those like it",
                                                  job->check.tolerance * 100));
     if (peak > 0)
-        json_array_append_new(list, json_sprintf("at least 80%% of a peak busbw of %g GB/s", peak));
+        json_array_append_new(list, json_sprintf("at least %d%% of a peak busbw of %g GB/s",
+                                                 ACCEPTABLE_PERCENT, peak));
     else if (job->peak.kind != PEAK_NONE || record->verdict.grade != GRADE_NONE)
-        json_array_append_new(list, json_string("at least 80% of the hardware's peak busbw"));
+        json_array_append_new(
+            list, json_sprintf("at least %d%% of the hardware's peak busbw", ACCEPTABLE_PERCENT));
     if (job->min_busbw > 0)
         json_array_append_new(
             list, json_sprintf("a busbw of at least %g GB/s at large sizes", job->min_busbw));

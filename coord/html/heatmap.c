@@ -201,12 +201,12 @@ void heatmap_print(FILE *out, const struct record *record, const struct pairing 
     size_t left_out = heatmap_draw_names(map);
     fputs("</svg>\n", out);
     heatmap_print_legend(map);
-    fprintf(out, "<figcaption>%zu of %.0f pairs were measured, and each shows its latest result. ",
+    fprintf(out, "<figcaption>Pairs measured: %zu of %.0f. Each shows its latest result. ",
             map->count / 2, (double)map->hosts * (map->hosts - 1) / 2);
     if (map->reference > 0)
         fprintf(out, "The shades start at 90, 80, 65 and 50%% of the faster pairs' %s GB/s. ",
                 markup_figure(map->reference).text);
-    fputs("A bad host has &times;, and an unknown one a question mark.", out);
+    fputs("A bad host has &times;, an unknown one a question mark, and a skipped one a dash.", out);
     if (left_out)
         fprintf(out, " %zu more of those are named only in the table of hosts.", left_out);
     fputs("</figcaption></figure>\n", out);

@@ -3,137 +3,144 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "coord/dialect.h"
-#include "proto/message.h"
+#include "coord/html/parts.h"
+#include "proto/text.h"
 
-/* What is known of the ranks, for finding a host's without a search. */
-struct usage {
-    json_t *uuids;  /* a set */
-    size_t **ranks; /* for each host */
-    size_t *counts;
-    bool has_ranks; /* on accelerators, so that one without a rank is known to have been idle */
-};
+enum { LETTERS = 26 };
 
-static void inventory_cell(FILE *out, const char *text)
+/* A to Z, then A2 to Z2. Plain numbers already stand for hosts and records. */
+static void inventory_print_letter(FILE *out, size_t kind)
 {
-    if (*text)
-        markup_element(out, "td", "%s", text);
-    else
-        fputs("<td>&ndash;", out);
+    fprintf(out, "<b>%c", (int)('A' + kind % LETTERS));
+    if (kind >= LETTERS)
+        fprintf(out, "%zu", kind / LETTERS + 1);
+    fputs("</b>", out);
 }
 
-static void inventory_print_machine(FILE *out, const char *label, const json_t *machine)
+void inventory_print_kinds(FILE *out, const struct exhibit *exhibit)
 {
-    const char *vendor = message_text(machine, "vendor"),
-               *product = message_text(machine, "product");
-    if (!json_object_size(machine))
-        return;
-    fprintf(out, "<tr><td>%s", label);
-    markup_element(out, "td", "%s%s%s", vendor, *vendor ? " " : "", product);
-    inventory_cell(out, message_text(machine, "uuid"));
-    inventory_cell(out, message_text(machine, "serial"));
-    inventory_cell(out, message_text(machine, "bios"));
-}
-
-static void inventory_print_gpu(FILE *out, size_t index, const json_t *gpu, bool is_idle)
-{
-    fprintf(out, "<tr><td>GPU %zu<td>", index);
-    markup_text(out, "%s%s", message_text(gpu, "name"), message_text(gpu, "error"));
-    fputs(is_idle ? " <b>(not&nbsp;used)</b>" : "", out);
-    inventory_cell(out, message_text(gpu, "uuid"));
-    inventory_cell(out, message_text(gpu, "serial"));
-    inventory_cell(out, message_text(gpu, "vbios"));
-}
-
-static void inventory_print_nic(FILE *out, const json_t *nic)
-{
-    const char *state = message_text(nic, "state");
-    fputs("<tr>", out);
-    markup_element(out, "td", "%s:%lld", message_text(nic, "name"),
-                   (long long)message_int(nic, "port"));
-    if (strcmp(state, "active") == 0)
-        markup_element(out, "td", "%s %g Gb/s", message_text(nic, "layer"),
-                       json_number_value(json_object_get(nic, "gbps")));
-    else
-        markup_element(out, "td", "%s %s", message_text(nic, "layer"), state);
-    inventory_cell(out, message_text(nic, "guid"));
-    inventory_cell(out, message_text(nic, "serial"));
-    inventory_cell(out, message_text(nic, "firmware"));
-}
-
-static void inventory_print_gpus(FILE *out, const struct record *record, const struct usage *usage,
-                                 size_t host)
-{
-    const json_t *gpus = json_object_get(record->hosts[host].facts, "gpus");
-    for (size_t i = 0; i < json_array_size(gpus); i++) {
-        const json_t *gpu = json_array_get(gpus, i);
-        inventory_print_gpu(out, i, gpu,
-                            usage->has_ranks &&
-                                !json_object_get(usage->uuids, message_text(gpu, "uuid")));
+    struct parts parts = parts_read(exhibit->record);
+    if (parts.kind_count) {
+        exhibit_heading(out, exhibit, "Hardware");
+        markup_table(out, "kinds", "Kind|Part|Model|Firmware|>Count|On hosts");
     }
-    /* The ranks know their devices even without a survey, and only they know an NPU's UUID. */
-    const json_t *npus = json_object_get(record->hosts[host].facts, "npus");
-    for (size_t i = 0; i < json_array_size(npus) && !usage->counts[host]; i++) {
-        fprintf(out, "<tr><td>NPU %lld", (long long)message_int(json_array_get(npus, i), "id"));
-        inventory_cell(out, message_text(json_array_get(npus, i), "name"));
-        fputs("<td>&ndash;<td>&ndash;<td>&ndash;", out);
+    for (size_t i = 0; i < parts.kind_count; i++) {
+        const struct part_kind *kind = &parts.kinds[i];
+        fputs("<tr><td>", out);
+        inventory_print_letter(out, i);
+        markup_element(out, "td", "%s", kind->what);
+        markup_element(out, "td", "%s", kind->model);
+        markup_element(out, "td class=hosts", "%s", kind->firmware);
+        fprintf(out, "<td class=n>%zu<td>", kind->count);
+        if (kind->hosts.count == exhibit->record->job->host_count)
+            fputs("all", out);
+        else
+            exhibit_hosts(out, exhibit, &kind->hosts);
+        fputc('\n', out);
     }
-    for (size_t i = 0; i < usage->counts[host] && !json_array_size(gpus); i++) {
-        const struct record_rank *rank = &record->ranks[usage->ranks[host][i]];
-        fprintf(out, "<tr><td>%s %d", dialect_of(record->backend)->device, rank->device);
-        inventory_cell(out, rank->name ?: "");
-        inventory_cell(out, rank->uuid && *rank->uuid ? rank->uuid : rank->bus_id ?: "");
-        fputs("<td>&ndash;<td>&ndash;", out);
-    }
+    fputs(parts.kind_count ? "</table>\n" : "", out);
+    parts_free(&parts);
 }
 
-static void inventory_print_host(FILE *out, const struct record *record, const struct usage *usage,
-                                 size_t index)
+/* All that is told of a host's parts, as ASCII. The caller frees it. */
+static char *inventory_fingerprint(const struct parts *parts, size_t host)
 {
-    const struct record_host *host = &record->hosts[index];
-    const json_t *nics = json_object_get(host->facts, "rdma");
-    /* Not a th: a PDF lists each as a heading of every cell below, and so grows with the square. */
-    fprintf(out, "<tbody><tr><td class=host colspan=5><small>%zu</small> ", index + 1);
-    markup_text(out, "%s", host->name);
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    markup_text(out, "%s", parts->record->hosts[host].name);
+    for (size_t i = 0; i < parts->hosts[host].count; i++) {
+        const struct part *part = &parts->hosts[host].parts[i];
+        const struct part_kind *kind = &parts->kinds[part->kind];
+        markup_text(out, "\n%s\n%s\n%s\n%s\n%s\n%d", part->label, kind->model, kind->firmware,
+                    part->id, part->serial, part->is_idle);
+    }
+    return text_end(&builder);
+}
+
+/* Ports have shorter numbers, so that three fit on a line, and they start a line of their own. */
+static void inventory_print_parts(FILE *out, const struct parts *parts, size_t host)
+{
+    const struct part_list *list = &parts->hosts[host];
+    const char *open = "";
+    for (const struct part *part = list->parts; part < list->parts + list->count; part++) {
+        const char *what = parts->kinds[part->kind].what;
+        const char *row = text_ends(what, "port") ? "thirds"
+                          : text_ends(what, "PU") ? "halves devices"
+                                                  : "halves";
+        if (strcmp(row, open) != 0)
+            fprintf(out, "%s<ul class='%s'>", *open ? "</ul>" : "", row);
+        open = row;
+        fputs("<li>", out);
+        inventory_print_letter(out, part->kind);
+        markup_element(out, "i", " %s", part->label);
+        markup_text(out, " %s%s%s", *part->id || !*part->serial ? part->id : "serial",
+                    *part->serial ? " " : "", part->serial);
+        fputs(part->is_idle ? " <b>unused</b>\n" : "\n", out);
+    }
+    fputs(*open ? "</ul>" : "", out);
+}
+
+static void inventory_print_host(FILE *out, const struct parts *parts, size_t index,
+                                 const struct exhibit *earlier)
+{
+    const struct record_host *host = &parts->record->hosts[index];
+    fprintf(out, "<div class=inventory><p>%zu ", index + 1);
+    markup_element(out, "b class=host", "%s", host->name);
     if (host->reason)
-        markup_element(out, "small", " %s: %s", health_names[host->health], host->reason);
+        markup_text(out, " %s: %s", health_names[host->health], host->reason);
     else if (host->skipped)
-        markup_element(out, "small", " not tested: %s", host->skipped);
-    inventory_print_machine(out, "System", json_object_get(host->facts, "system"));
-    inventory_print_machine(out, "Board", json_object_get(host->facts, "board"));
-    inventory_print_gpus(out, record, usage, index);
-    for (size_t i = 0; i < json_array_size(nics); i++)
-        inventory_print_nic(out, json_array_get(nics, i));
-    fputs("</tbody>\n", out);
+        markup_text(out, " not tested: %s", host->skipped);
+    if (earlier)
+        fprintf(out, " &middot; parts as in record %zu", earlier->number);
+    fputs("</p>", out);
+    if (!earlier)
+        inventory_print_parts(out, parts, index);
+    fputs("</div>\n", out);
 }
 
-void inventory_print(FILE *out, const struct exhibit *exhibit)
+/* `listed` has, for each fingerprint, the exhibit that listed it. */
+static void inventory_print_hosts(FILE *out, const struct exhibit *exhibits, size_t index,
+                                  const struct parts *parts, json_t *listed)
 {
-    const struct record *record = exhibit->record;
-    size_t hosts = record->job->host_count;
-    if (!hosts)
-        return;
-    struct usage usage = {json_object(), xcalloc(hosts, sizeof(size_t *)),
-                          xcalloc(hosts, sizeof(size_t)), false};
-    for (size_t i = 0; i < record->rank_count && strcmp(record->backend, "cpu") != 0; i++) {
-        const struct record_rank *rank = &record->ranks[i];
-        *APPEND(usage.ranks[rank->host], usage.counts[rank->host]) = i;
-        if (rank->uuid && *rank->uuid)
-            json_object_set_new(usage.uuids, rank->uuid, json_true());
+    struct host_list *repeated = xcalloc(index, sizeof(*repeated));
+    for (size_t host = 0; host < parts->record->job->host_count; host++) {
+        char *key = inventory_fingerprint(parts, host);
+        const json_t *known = json_object_get(listed, key);
+        size_t first = known ? (size_t)json_integer_value(known) : index;
+        if (parts->hosts[host].count)
+            json_object_set_new(listed, key, json_integer((json_int_t)first));
+        /* A check's hosts each have a figure, and a number in the heat map. */
+        if (first == index || parts->record->round_count)
+            inventory_print_host(out, parts, host, first == index ? NULL : &exhibits[first]);
+        else
+            record_list_host(&repeated[first], (int)host);
+        free(key);
     }
-    usage.has_ranks = json_object_size(usage.uuids) > 0;
-    exhibit_heading(out, exhibit, "Appendix: hardware");
-    fputs("<p class='aside lead'>As each host told it. A part or a number that could not be read "
-          "is left "
-          "out, or has a dash.</p>",
-          out);
-    markup_table(out, "inventory", "Part|Model|UUID or GUID|Serial number|Firmware");
-    for (size_t i = 0; i < hosts; i++) {
-        inventory_print_host(out, record, &usage, i);
-        free(usage.ranks[i]);
+    for (size_t i = 0; i < index; i++) {
+        if (!repeated[i].count)
+            continue;
+        fprintf(out, "<p>Parts as in record %zu: ", exhibits[i].number);
+        exhibit_hosts(out, &exhibits[index], &repeated[i]);
+        fputs("</p>\n", out);
+        free(repeated[i].indices);
     }
-    fputs("</table>\n", out);
-    json_decref(usage.uuids);
-    free(usage.ranks);
-    free(usage.counts);
+    free(repeated);
+}
+
+void inventory_print_serials(FILE *out, const struct exhibit *exhibits, size_t count)
+{
+    json_t *listed = json_object();
+    for (size_t i = 0; i < count; i++) {
+        struct parts parts = parts_read(exhibits[i].record);
+        if (parts.kind_count || parts.record->round_count)
+            exhibit_heading(out, &exhibits[i], "Appendix: hosts");
+        if (parts.kind_count)
+            fputs("<p class='aside lead'>Each part has its kind, as under Hardware, its UUID or "
+                  "GUID, and its serial number. What a host could not read is left out.</p>\n",
+                  out);
+        if (parts.kind_count || parts.record->round_count)
+            inventory_print_hosts(out, exhibits, i, &parts, listed);
+        parts_free(&parts);
+    }
+    json_decref(listed);
 }

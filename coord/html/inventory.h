@@ -1,6 +1,10 @@
-/* Which machines and parts the page is about, by the numbers that outlast a host's name. */
+/* The hardware that is signed for. */
 #pragma once
 
 #include "coord/html/exhibit.h"
 
-void inventory_print(FILE *out, const struct exhibit *exhibit);
+/* How many there are of each model and firmware, and where. */
+void inventory_print_kinds(FILE *out, const struct exhibit *exhibit);
+
+/* Each host's UUIDs, GUIDs and serial numbers, once for all the records that agree on them. */
+void inventory_print_serials(FILE *out, const struct exhibit *exhibits, size_t count);

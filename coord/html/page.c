@@ -18,14 +18,22 @@
 
 typedef void page_part(FILE *out, const struct exhibit *exhibit);
 
-static page_part *const body[] = {stages_print, endurance_print, changes_print, remarks_print,
-                                  particulars_print};
-static page_part *const appendices[] = {readings_print, inventory_print};
+static page_part *const body[] = {stages_print,  endurance_print,   changes_print,
+                                  remarks_print, particulars_print, inventory_print_kinds};
+
+/* It stands at the foot of every sheet. The time ties a signed sheet to its run. */
+static char *page_title(const struct exhibit *exhibits, size_t count, const char *headline)
+{
+    time_t latest = 0;
+    for (size_t i = 0; i < count; i++)
+        latest = MAX(latest, exhibits[i].is_log ? 0 : exhibits[i].record->started);
+    return xasprintf("Muster report%s%s. %s", latest ? " of " : "",
+                     latest ? markup_moment(latest).text : "", headline);
+}
 
 /* The policy is a second guard: a browser that obeys it fetches and runs nothing. */
-static void page_print_head(FILE *out, const char *headline)
+static void page_print_head(FILE *out, const char *title)
 {
-    char *title = xasprintf("Muster report. %s", headline);
     fprintf(out,
             "<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
             "<meta http-equiv=Content-Security-Policy "
@@ -36,7 +44,6 @@ static void page_print_head(FILE *out, const char *headline)
     style_print(out, title);
     fputs("</head><body>\n<header><h1>Cluster test report</h1>Muster " MUSTER_VERSION "</header>\n",
           out);
-    free(title);
 }
 
 /* The verdict stands again above the lines, so that this page cannot be signed without it. */
@@ -45,8 +52,8 @@ static void page_print_signing(FILE *out, const char *headline)
     static const char *const signers[] = {"Tested by", "Reviewed by"};
     fprintf(out,
             "<section class=signing><h2>Sign-off</h2><p>The verdict: <b>%s.</b></p>\n"
-            "<p class=aside>It holds for the hosts, criteria and dates above, and for the hardware "
-            "in the appendix.</p>\n",
+            "<p class=aside>It holds for the hosts, criteria and dates above, and for any parts "
+            "that the appendix lists.</p>\n",
             headline);
     for (size_t i = 0; i < ARRAY_LEN(signers); i++)
         fprintf(out,
@@ -62,22 +69,24 @@ char *page_render(const struct record *const *records, const char *const *names,
     for (size_t i = 0; i < count; i++)
         exhibit_init(&exhibits[i], records[i], names ? names[i] : NULL, count > 1 ? i + 1 : 0);
     char *headline = summary_headline(exhibits, count);
+    char *title = page_title(exhibits, count, headline);
 
     struct text_builder page;
     FILE *out = text_begin(&page);
-    page_print_head(out, headline);
+    page_print_head(out, title);
     summary_print(out, exhibits, count);
     speed_print(out, exhibits, count);
     for (size_t i = 0; i < count; i++)
         for (size_t part = 0; part < ARRAY_LEN(body); part++)
             body[part](out, &exhibits[i]);
     page_print_signing(out, headline);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t part = 0; part < ARRAY_LEN(appendices); part++)
-            appendices[part](out, &exhibits[i]);
-        exhibit_free(&exhibits[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        readings_print(out, &exhibits[i]);
+    inventory_print_serials(out, exhibits, count);
     fputs("</body></html>\n", out);
+    for (size_t i = 0; i < count; i++)
+        exhibit_free(&exhibits[i]);
+    free(title);
     free(headline);
     free(exhibits);
     return text_end(&page);

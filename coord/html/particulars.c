@@ -44,47 +44,74 @@ static void particulars_print_command(FILE *out, const struct exhibit *exhibit)
     }
     fprintf(out, "%s<pre class=command>", exhibit->is_log ? "<p>It was read by:</p>" : "");
     for (char **word = command; *word; word++) {
-        fputs(word == command ? "" : " ", out);
+        fputs(word == command ? "<span>" : " <span>", out);
         particulars_print_word(out, *word);
+        fputs("</span>", out);
     }
     fputs("</pre>\n", out);
 }
 
-static void particulars_print_variables(FILE *out, json_t *env, const char *host)
+static void particulars_print_variable(FILE *out, const char *name, const char *value)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach (env, name, value) {
-        fputs("<div><code>", out);
-        markup_text(out, "%s=", name);
-        particulars_print_word(out, json_string_value(value) ?: "");
-        fputs("</code>", out);
-        if (host)
-            markup_element(out, "small", " on %s", host);
-        fputs("</div>", out);
-    }
+    fputs("<code>", out);
+    markup_text(out, "%s=", name);
+    particulars_print_word(out, value ?: "");
+    fputs("</code>", out);
 }
 
-static void particulars_print_settings(FILE *out, const struct exhibit *exhibit)
+/* A hostfile may set the same on each of hundreds of lines. */
+static void particulars_print_variables(FILE *out, const struct exhibit *exhibit)
 {
     const struct job *job = exhibit->record->job;
-    if (job->play == PLAY_BENCHMARK && !exhibit->is_log) {
-        fprintf(out, "<dt>Method<dd>%s to %s; %d timed iterations and %d to warm up; values %s",
-                markup_size((double)job->min_bytes).text, markup_size((double)job->max_bytes).text,
-                job->method.iters, job->method.warmup_iters,
-                job->method.checks ? "checked" : "not checked");
-        if (job->duration)
-            fprintf(out, "; to repeat for %s", markup_duration(job->duration / SECOND).text);
+    struct roll roll = {0};
+    const char *name;
+    json_t *value;
+    for (size_t i = 0; i < job->host_count; i++) {
+        json_object_foreach (job->hosts[i].env, name, value) {
+            struct text_builder markup;
+            particulars_print_variable(text_begin(&markup), name, json_string_value(value));
+            char *text = text_end(&markup);
+            roll_add(&roll, text, (int)i);
+            free(text);
+        }
     }
-    size_t variables = json_object_size(job->env);
-    for (size_t i = 0; i < job->host_count; i++)
-        variables += json_object_size(job->hosts[i].env);
-    if (!variables)
+    fputs(roll.count || json_object_size(job->env) ? "\n<dt>Variables<dd>" : "", out);
+    json_object_foreach (job->env, name, value) {
+        fputs("<div>", out);
+        particulars_print_variable(out, name, json_string_value(value));
+        fputs("</div>", out);
+    }
+    for (size_t i = 0; i < roll.count; i++) {
+        fprintf(out, "<div>%s on ", roll.entries[i].text);
+        exhibit_hosts(out, exhibit, &roll.entries[i].hosts);
+        fputs("</div>", out);
+    }
+    roll_free(&roll);
+}
+
+/* Memory, the steps or a fault can end a sweep short of the size that was asked for. */
+static void particulars_print_method(FILE *out, const struct exhibit *exhibit)
+{
+    const struct record *record = exhibit->record;
+    const struct job *job = record->job;
+    if (job->play != PLAY_BENCHMARK || exhibit->is_log)
         return;
-    fputs("\n<dt>Variables<dd>", out);
-    particulars_print_variables(out, job->env, NULL);
-    for (size_t i = 0; i < job->host_count; i++)
-        particulars_print_variables(out, job->hosts[i].env, job->hosts[i].name);
+    fprintf(out, "\n<dt>Sizes<dd>%s to %s asked for", markup_size((double)job->min_bytes).text,
+            markup_size((double)job->max_bytes).text);
+    for (size_t i = 0; i < record->sweep_count; i++) {
+        const struct sweep *sweep = &record->sweeps[i];
+        uint64_t largest = 0;
+        for (size_t j = 0; j < sweep->row_count; j++)
+            largest = MAX(largest, sweep->rows[j].point.size);
+        if (sweep->row_count)
+            fprintf(out, "; %s measured up to %s", collectives[sweep->collective].name,
+                    markup_size((double)largest).text);
+    }
+    fprintf(out, "\n<dt>Method<dd>%d timed iterations and %d to warm up; values %s",
+            job->method.iters, job->method.warmup_iters,
+            job->method.checks ? "checked" : "not checked");
+    if (job->duration)
+        fprintf(out, "; to repeat for %s", markup_duration(job->duration / SECOND).text);
 }
 
 static void particulars_print_criteria(FILE *out, const struct exhibit *exhibit)
@@ -134,6 +161,8 @@ static void particulars_print_hosts(FILE *out, const struct exhibit *exhibit)
 {
     const struct record *record = exhibit->record;
     struct host_list all = {0};
+    if (!record->job->host_count)
+        return;
     for (size_t i = 0; i < record->job->host_count; i++)
         record_list_host(&all, (int)i);
     fprintf(out, "\n<dt>Hosts %s<dd><b>%zu</b> ", exhibit->is_log ? "in the log" : "asked for",
@@ -186,19 +215,16 @@ static char *particulars_cann(const struct record_host *host)
     return xstrdup(message_text(json_object_get(host->facts, "cann"), "version"));
 }
 
-static char *particulars_bios(const struct record_host *host)
-{
-    return xstrdup(message_text(json_object_get(host->facts, "system"), "bios"));
-}
-
 static void particulars_print_versions(FILE *out, const struct exhibit *exhibit)
 {
     static const struct {
         const char *label;
         char *(*read)(const struct record_host *host);
-    } versions[] = {{"Agents", particulars_agent},  {"Collective library", particulars_library},
-                    {"Driver", particulars_driver}, {"Driver's CUDA", particulars_cuda},
-                    {"CANN", particulars_cann},     {"BIOS", particulars_bios}};
+    } versions[] = {{"Agents", particulars_agent},
+                    {"Collective library", particulars_library},
+                    {"Driver", particulars_driver},
+                    {"Driver's CUDA", particulars_cuda},
+                    {"CANN", particulars_cann}};
     const struct record *record = exhibit->record;
     if (!exhibit->is_log) {
         fputs("\n<dt>Muster<dd>", out);
@@ -241,7 +267,8 @@ void particulars_print(FILE *out, const struct exhibit *exhibit)
     markup_text(out, "%s", record->backend);
     particulars_print_criteria(out, exhibit);
     particulars_print_hosts(out, exhibit);
-    particulars_print_settings(out, exhibit);
+    particulars_print_method(out, exhibit);
+    particulars_print_variables(out, exhibit);
     particulars_print_transport(out, record);
     particulars_print_versions(out, exhibit);
     fputs("</dl>\n", out);

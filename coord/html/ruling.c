@@ -7,7 +7,10 @@
 #include "coord/dialect.h"
 #include "coord/judge/hardware.h"
 #include "coord/judge/health.h"
+#include "proto/message.h"
 #include "proto/text.h"
+
+enum { MOST_WARNINGS = 3, MOST_NAMES = 4 };
 
 static bool ruling_is_cpu(const struct record *record)
 {
@@ -50,7 +53,6 @@ static bool ruling_is_stand_in(const char *model)
 static json_t *ruling_doubt_devices(const struct exhibit *exhibit)
 {
     const struct record *record = exhibit->record;
-
     bool found = false;
     for (size_t i = 0; i < record->rank_count; i++)
         found |= ruling_is_stand_in(record->ranks[i].name);
@@ -107,6 +109,8 @@ static json_t *ruling_doubt_criteria(const struct exhibit *exhibit)
 static json_t *ruling_doubt_grade(const struct exhibit *exhibit)
 {
     const struct record *record = exhibit->record;
+    if (!exhibit->has_figures)
+        return NULL;
     if (record->verdict.grade == GRADE_UNGRADED || ruling_has_finding(record, "ungraded"))
         return json_string("Some or all of the figures could not be graded against the peak.");
     if (record->comparison && record->comparison->outcome > COMPARISON_REGRESSED)
@@ -120,7 +124,7 @@ static json_t *ruling_doubt_hosts(const struct exhibit *exhibit)
     size_t count = exhibit->untested.count;
     if (!count || !exhibit->tested.count)
         return NULL;
-    char *names = record_name_hosts(record, &exhibit->untested, 4);
+    char *names = record_name_hosts(record, &exhibit->untested, MOST_NAMES);
     char *clean = text_clean(names);
     json_t *words = json_sprintf("%zu of the %zu hosts asked for %s not tested: %s.", count,
                                  record->job->host_count, count == 1 ? "was" : "were", clean);
@@ -193,9 +197,28 @@ static json_t *ruling_doubt_diagnosis(const struct exhibit *exhibit)
 
 static json_t *ruling_doubt_warnings(const struct exhibit *exhibit)
 {
-    size_t count = ruling_count_findings(exhibit->record, SEVERITY_WARNING);
-    return count ? json_sprintf("The findings hold %zu warning%s.", count, text_plural(count))
-                 : NULL;
+    const struct record *record = exhibit->record;
+    size_t count = ruling_count_findings(record, SEVERITY_WARNING), told = 0;
+    if (!count)
+        return NULL;
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
+    fprintf(out, "%zu warning%s", count, text_plural(count));
+    for (size_t i = 0; i < record->finding_count && told < MOST_WARNINGS; i++) {
+        const struct finding *finding = &record->findings[i];
+        if (finding->severity != SEVERITY_WARNING)
+            continue;
+        char *names = record_name_hosts(record, &finding->hosts, MOST_NAMES);
+        fprintf(out, "%s %s", told++ ? ";" : ":", finding->message);
+        if (*names)
+            fprintf(out, " (%s)", names);
+        free(names);
+    }
+    fputs(count > told ? "; and the rest under Findings." : ".", out);
+    char *text = text_end(&builder);
+    json_t *words = message_string(text);
+    free(text);
+    return words;
 }
 
 /* The gravest first. The first that applies gives the headline of a run that did not fail. */
@@ -219,6 +242,16 @@ static const struct {
     {ruling_doubt_warnings, "Passed, with warnings"},
 };
 
+/* That is a fault of the test, which a plain "Failed" would lay on the hardware. */
+static bool ruling_is_only_ungraded(const struct record *record)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < record->finding_count; i++)
+        count += record->findings[i].severity == SEVERITY_ERROR &&
+                 strcmp(record->findings[i].id, "ungraded") == 0;
+    return count && count == ruling_count_findings(record, SEVERITY_ERROR);
+}
+
 /* The status alone is not trusted: a run that is cut short keeps that status whatever it found. */
 static const char *ruling_failure(const struct record *record)
 {
@@ -239,6 +272,8 @@ static const char *ruling_failure(const struct record *record)
         return "Failed: slower than the baseline";
     if (has_unknown && (record->status == STATUS_FAILED || record->status == STATUS_PASSED))
         return "Failed: some hosts could not be cleared";
+    if (ruling_is_only_ungraded(record))
+        return "Failed: the speed could not be graded";
     if (record->status == STATUS_FAILED || ruling_count_findings(record, SEVERITY_ERROR))
         return "Failed";
     return NULL;

@@ -228,7 +228,9 @@ static void speed_print_figure(FILE *out, const struct drawing *drawing, const c
             "</ul><figcaption>A line is the slowest rank's, in place or out of place, whichever "
             "was faster, and the median where a size was repeated.%s%s</figcaption></figure>\n",
             drawing->has_log ? " A saved log has one time for all ranks, usually their mean." : "",
-            drawing->has_baseline ? " A baseline has the figures that were compared." : "");
+            drawing->has_baseline ? " A baseline is the table's figure, usually the mean over "
+                                    "ranks, so it can lie above an equal run."
+                                  : "");
 }
 
 static void speed_print_collective(FILE *out, const struct exhibit *exhibits, size_t count,

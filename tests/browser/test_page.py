@@ -83,7 +83,7 @@ def test_odd_names_stay_text(browser, tmp_path):
     assert browser.each(".subject b") == names
     assert set(browser.each(".finding .hosts")) == set(ODD)
     assert browser.each(".name")[2:4] == ODD[2:4]
-    assert browser.each(".inventory .host", "e.childNodes[1].data.trim()") == ODD * 2
+    assert browser.each(".inventory .host") == ODD * 2
 
 
 def scale(browser, chart, axis, is_log):
@@ -157,7 +157,11 @@ def test_every_printed_page_has_the_verdict_and_no_part_is_lost(browser, tmp_pat
     headline, = browser.each(".verdict h2")
     assert pages[0].split("\n", 1)[1].strip().startswith(headline)
     for number, page in enumerate(pages, 1):
-        assert re.search(r"%s +Page %d of %d" % (headline, number, len(pages)), page)
+        assert re.search(r"10:00:00 UTC. %s +Page %d of %d" % (headline, number, len(pages)), page)
     assert (tmp_path / "page.pdf").stat().st_size < 250000 * len(pages)
     assert [page.count("Signature") for page in pages if "Sign-off" in page] == [2]
-    assert set(re.findall(r"GPU-[-\w]+", text.decode())) == {r["uuid"] for r in record["ranks"]}
+    assert len(pages) <= 5 + len(record["hosts"]) / 9
+    facts = [host["facts"] for host in record["hosts"]]
+    parts = [part for each in facts for part in [each["system"]] + each["gpus"] + each["rdma"]]
+    numbers = {part[key] for part in parts for key in ("uuid", "guid", "serial") if key in part}
+    assert numbers - set(text.decode().split()) == set()

@@ -1,11 +1,15 @@
 """What the HTML report says. tests/browser/ has how it looks."""
 import html
+import json
 import re
 import subprocess
 
 import pytest
 
+from ascend import agents, npus
 from sketch import all_pairs, benchmark, check, cluster, finding, report, some_pairs
+
+UNGRADED = dict(finding("error"), id="ungraded")
 
 
 def verdicts(page):
@@ -35,8 +39,8 @@ def test_a_sound_run_passes_with_all_that_a_signature_needs(tmp_path):
                  "at least 80% of a peak busbw of 400 GB/s", "Hosts asked for 2 gpu[001-002]",
                  "Hosts tested 2 gpu[001-002]", "2.28.9, /usr/lib/libnccl.so.2", "Driver 550.54.15",
                  "S000001", "GPU-00000001-0000-4000-8000-000000000007 1650000001007",
-                 "0200:0000:0001:0007 \u2013 28.39.1002", "379.7 GB/s", "94.9% of the peak",
-                 "Signature"]:
+                 "C mlx5_7 0200:0000:0001:0007", "379.7 GB/s", "94.9% of the peak",
+                 "C NIC port InfiniBand 400 Gb/s 28.39.1002 16 all", "Signature"]:
         assert fact in text
 
 
@@ -60,6 +64,8 @@ def test_a_sound_run_passes_with_all_that_a_signature_needs(tmp_path):
     ("status", "error", "failed", "Failed: the run did not finish"),
     ("status", "failed", "failed", "Failed"),
     ("findings", [finding("error")], "failed", "Failed"),
+    ("findings", [UNGRADED], "failed", "Failed: the speed could not be graded"),
+    ("findings", [UNGRADED, finding("error")], "failed", "Failed"),
     ("verdict.grade", "investigate", "failed", "Failed: too slow for the hardware"),
     ("sweeps.0.wrong", 3, "failed", "Failed: wrong values arrived"),
 ])
@@ -108,11 +114,57 @@ def test_a_saved_log_has_no_date_and_is_no_plain_pass(tmp_path):
     assert "Started not recorded" in words(page)
 
 
+def test_a_log_that_names_no_hardware_lists_none(tmp_path):
+    text = words(report(tmp_path, "node01:1:1 [0] NCCL INFO NET/IB : No device found.\n"))
+    assert "Hosts in the log 1 node01" in text
+    assert "Hardware" not in text and "Appendix" not in text
+
+
+def test_the_verdict_tells_the_first_warnings(tmp_path):
+    warnings = [finding("warning", "odd %d" % i, ["gpu002"] * (i == 0)) for i in range(4)]
+    assert "4 warnings: odd 0 (gpu002); odd 1; odd 2; and the rest under Findings." in \
+        words(report(tmp_path, changed(benchmark(), "findings", warnings)))
+
+
+def test_a_sweep_that_stopped_short_does_not_claim_the_size_asked_for(tmp_path):
+    assert "8 B to 8 GiB asked for; all_reduce measured up to 16 B" in \
+        words(report(tmp_path, benchmark(sizes=[8, 16])))
+
+
+def test_odd_firmware_stands_out_and_leads_to_its_part(tmp_path):
+    text = words(report(tmp_path, changed(benchmark(3), "hosts.1.facts.gpus.5.vbios", "95.1")))
+    assert "96.00.74.00.01 23 all C GPU NVIDIA H100 80GB HBM3 95.1 1 gpu002" in text
+    assert re.findall(r"C GPU \d \S+ (\d+)", text) == ["1650000001005"]
+
+
+def test_records_of_the_same_parts_list_them_once(tmp_path):
+    repaired = changed(benchmark(3), "hosts.2.facts.gpus.0.serial", "NEW1")
+    text = words(report(tmp_path, benchmark(3), check(3, all_pairs(3)), repaired))
+    assert [text.count(serial) for serial in ("S000000", "S000002", "NEW1")] == [1, 2, 1]
+    assert "2 gpu002 good: passed \u00b7 parts as in record 1" in text
+    assert "Parts as in record 1: gpu[001-002]" in text
+
+
+def test_what_is_true_of_each_host_does_not_bury_the_rest(tmp_path):
+    old, new = benchmark(40), benchmark(40)
+    for i, host in enumerate(new["hosts"]):
+        host["env"] = {"NCCL_IB_HCA": "mlx5"}
+        old["hosts"][i]["facts"]["driver"] = "535.1"
+        old["hosts"][i]["facts"]["gpus"][0].update(bus="0000:1a:00.0", uuid="OLD%d" % i)
+        host["facts"]["gpus"][0]["bus"] = "0000:1a:00.0"
+    (tmp_path / "old.json").write_text(json.dumps(old))
+    text = words(report(tmp_path, new, options=["--baseline", "old.json"]))
+    assert "Variables NCCL_IB_HCA=mlx5 on gpu[001-040] Muster" in text
+    assert text.index("driver 535.1 550.54.15 all") < text.index("OLD0")
+    assert text.count("OLD") == 24 and "24 of 40 changes to single hosts" in text
+
+
 def test_a_shell_reads_the_command_back(tmp_path):
     command = ["muster", "-H", "gpu[1-2]", "", "two  spaces", "it's", "$HOME `id` \\n !x", "~", "*",
                "a\nb\t'\\1", "caf\u00e9", "<&>\"", "#", "{a,b}"]
     page = report(tmp_path, changed(cluster(1), "command", command))
-    shown = html.unescape(re.search(r"<pre class=command>(.*?)</pre>", page.read_text()).group(1))
+    markup = re.search(r"<pre class=command>(.*?)</pre>", page.read_text()).group(1)
+    shown = html.unescape(re.sub("</?span>", "", markup))
     assert shown.startswith("muster -H 'gpu[1-2]' ")
     read = subprocess.check_output(["bash", "-c", r"printf '%s\0' " + shown])
     assert read.decode().split("\0")[:-1] == command
@@ -131,3 +183,15 @@ def test_live_runs_on_cpus_and_stand_ins_accept_no_gpu(lab, gpus):
     lab.run("--html live.html all_reduce -b 4K -e 4K -g 2 -c 0", env=gpus)
     assert verdicts(page) == [("reserved", "Simulated: no real device was tested")]
     assert "values went unchecked" in words(page) and "6 of the 8 GPUs" in words(page)
+
+
+def test_a_live_run_on_npus_counts_those_that_took_no_part(lab):
+    env = dict(npus(devices=2), MUSTER_SYSROOT=str(lab.folder))
+    (lab.folder / "dev").mkdir()
+    for name in "davinci0", "davinci1", "davinci_manager":
+        (lab.folder / "dev" / name).touch()
+    run = lab.run(lab.reach(agents(lab, [env] * 2), slots=1), "--html p.html all_reduce -e 8 -b 8")
+    text = words(lab.folder / "p.html")
+    assert "A NPU Ascend910B3 Stand-in 4 all" in text and text.count("NPU unused") == 2
+    assert [rank["uuid"] for rank in run.record["ranks"]] == re.findall(r"NPU-\w+", text)
+    assert "GPU" not in text
