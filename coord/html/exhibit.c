@@ -121,7 +121,15 @@ json_t *exhibit_criteria(const struct exhibit *exhibit)
     if (job->play == PLAY_CHECK && job->host_count > 1)
         json_array_append_new(list, json_sprintf("no host more than %g%% slower than those like it",
                                                  job->check.tolerance * 100));
-    if (peak > 0)
+    /* A peak is fitted to its sweep, and the verdict keeps only the worst sweep's. */
+    if (record->verdict.peak > 0 && record->sweep_count > 1 &&
+        record->verdict.sweep < record->sweep_count)
+        json_array_append_new(
+            list,
+            json_sprintf("at least %d%% of each sweep's peak busbw, which for %s is %g GB/s",
+                         ACCEPTABLE_PERCENT,
+                         collectives[record->sweeps[record->verdict.sweep].collective].name, peak));
+    else if (peak > 0)
         json_array_append_new(list, json_sprintf("at least %d%% of a peak busbw of %g GB/s",
                                                  ACCEPTABLE_PERCENT, peak));
     else if (job->peak.kind != PEAK_NONE || record->verdict.grade != GRADE_NONE)

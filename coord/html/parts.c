@@ -14,7 +14,7 @@ static void parts_add(struct parts *parts, size_t host, struct part_kind kind, s
     char *key = text_clean(words);
     const json_t *known = json_object_get(parts->places, key);
     part.kind = known ? (size_t)json_integer_value(known) : parts->kind_count;
-    if (known) {
+    if (part.kind < parts->kind_count) {
         free(kind.model);
     } else {
         json_object_set_new(parts->places, key, json_integer((json_int_t)part.kind));

@@ -7,6 +7,7 @@ import pytest
 
 import chromium
 import layout
+from harness import Lab
 from sketch import SIZES, all_pairs, benchmark, check, finding, report, soak, some_pairs
 
 # A4 less the page's margins, in pixels. Letter is wider.
@@ -74,6 +75,17 @@ def test_nothing_is_fetched_and_nothing_overflows_or_collides(browser, tmp_path,
         [page.as_uri()]
     # Where the browser tells of what it blocked, and of shapes that it could not read.
     assert browser.seen("Log.entryAdded") == []
+
+
+def test_a_run_on_real_agents_is_drawn_whole(browser, tmp_path):
+    lab = Lab(tmp_path)
+    try:
+        lab.run(lab.reach(lab.agents(2)), "--backend cpu --html p.html all_reduce -b 8 -e 8K -f 4")
+    finally:
+        lab.close()
+    browser.open(tmp_path / "p.html")
+    assert browser.evaluate(layout.FAULTS) == []
+    assert [len(line) for line in corners(browser, ".chart .series")] == [6, 6]
 
 
 def test_odd_names_stay_text(browser, tmp_path):

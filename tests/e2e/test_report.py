@@ -131,6 +131,14 @@ def test_a_sweep_that_stopped_short_does_not_claim_the_size_asked_for(tmp_path):
         words(report(tmp_path, benchmark(sizes=[8, 16])))
 
 
+def test_one_collective_s_peak_is_not_told_as_the_criterion_of_all(tmp_path):
+    record = benchmark()
+    record["sweeps"].append(dict(record["sweeps"][0], collective="alltoall"))
+    record["verdict"].update(sweep=1, peak=62.5)
+    assert "Required: at least 80% of each sweep's peak busbw, which for alltoall is 62.5 GB/s" in \
+        words(report(tmp_path, record))
+
+
 def test_odd_firmware_stands_out_and_leads_to_its_part(tmp_path):
     text = words(report(tmp_path, changed(benchmark(3), "hosts.1.facts.gpus.5.vbios", "95.1")))
     assert "96.00.74.00.01 23 all C GPU NVIDIA H100 80GB HBM3 95.1 1 gpu002" in text
