@@ -7,3 +7,6 @@
  * host that has no accelerator at all. /sys and /dev are looked for under `root`. */
 const struct backend *choice_load(const char *name, bool cpu_fallback, const char *root,
                                   struct backend_library *library, struct error *err);
+
+/* How many of that backend's accelerators are on the PCI bus, with a driver or without. */
+int choice_count_on_bus(const char *name, const char *root);

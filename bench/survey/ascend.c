@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/backends/hccl/cann.h"
+#include "bench/choice.h"
 #include "bench/survey/hccn.h"
 #include "bench/survey/sysfs.h"
 #include "proto/limits.h"
@@ -37,21 +38,6 @@ static void ascend_read_installed(const char *root, json_t *facts)
     }
 }
 
-static int ascend_count_on_bus(const char *root)
-{
-    struct sysfs_path bus = sysfs_path("%s/sys/bus/pci/devices", root);
-    json_t *names = sysfs_list(bus.text, "."), *name;
-    int count = 0;
-    size_t i;
-    json_array_foreach (names, i, name) {
-        struct sysfs_path device = sysfs_path("%s/%s", bus.text, json_string_value(name));
-        count += sysfs_number(device.text, "vendor") == 0x19e5 &&
-                 sysfs_number(device.text, "class") >> 16 == 0x12;
-    }
-    json_decref(names);
-    return count;
-}
-
 /* The number of /dev/davinciN is the physical one, which hccn_tool takes. */
 static json_t *ascend_list_nodes(const char *root)
 {
@@ -79,7 +65,7 @@ void ascend_survey(const char *root, json_t *facts)
     for (int id = 0, missing = json_array_size(npus) ? 0 : (int)MIN(count, LIMIT_HOST_RANKS);
          id < missing; id++)
         json_array_append_new(npus, json_pack("{s:i}", "id", id));
-    int on_bus = ascend_count_on_bus(root);
+    int on_bus = choice_count_on_bus("hccl", root);
     if (!json_array_size(npus) && !on_bus) {
         json_decref(npus);
         return;

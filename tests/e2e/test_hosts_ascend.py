@@ -82,6 +82,15 @@ def test_without_the_tool_or_cann(lab):
     assert "set_env.sh" in run.findings("npu-setup")[0]["evidence"]
 
 
+def test_a_kunpeng_s_compression_engine_is_no_npu(lab, gpus):
+    engine = lab.folder / "sys/bus/pci/devices/0000:75:00.0"
+    engine.mkdir(parents=True)
+    for name, text in [("vendor", "0x19e5"), ("device", "0xa250"), ("class", "0x120000")]:
+        (engine / name).write_text(text + "\n")
+    run = survey(lab, [dict(gpus, MUSTER_SYSROOT=str(lab.folder))], 0)
+    assert "NPU" not in run.stdout and "Stand-in GPU" in run.stdout
+
+
 def test_check_drains_a_host_with_a_link_down(lab):
     run = check(lab, [host(lab, "a"), host(lab, "b", {"1-link": DOWN}), host(lab, "c")])
     assert [each["health"] == "bad" for each in run.record["hosts"]] == [False, True, False]

@@ -36,6 +36,10 @@ static void only_accelerators_count(void **state)
     assert_string_equal(outcome_with("0x10de\n", "0x060400\n"), "cpu"); /* a bridge of NVIDIA's */
     assert_string_equal(outcome_with("0x19e5\n", "0x030000\n"), "cpu"); /* a baseboard's display */
     assert_string_equal(outcome_with("0x8086\n", "0x030000\n"), "cpu");
+    sandbox_file("sys/bus/pci/devices/0000:17:00.0/device", "0xd802\n", 0644); /* an Ascend 910B */
+    assert_non_null(strstr(outcome_with("0x19e5\n", "0x120000\n"), "set_env.sh"));
+    sandbox_file("sys/bus/pci/devices/0000:17:00.0/device", "0xa250\n", 0644); /* a Kunpeng's ZIP */
+    assert_string_equal(outcome(), "cpu");
     sandbox_file("dev/davinci_manager", "", 0644);
     assert_non_null(strstr(outcome(), "set_env.sh"));
 }
