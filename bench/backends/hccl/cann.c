@@ -15,9 +15,10 @@
     "put the LD_LIBRARY_PATH and ASCEND_* values that it sets in /etc/default/muster-agent"
 #define NO_NPU                                                                                     \
     "see that npu-smi info lists one, that this user may open /dev/davinci* (the group is "        \
-    "usually "                                                                                     \
-    "HwHiAiUser), and that ASCEND_RT_VISIBLE_DEVICES is in ascending order and does not hide it"
+    "usually HwHiAiUser), and that ASCEND_RT_VISIBLE_DEVICES is in ascending order and does not "  \
+    "hide it"
 #define OTHERS "lower -e or HCCL_BUFFSIZE, or end the other processes that npu-smi info lists"
+#define HEALTH "see its health in npu-smi info, and dmesg"
 #define LINKS "check each NPU with hccn_tool -i N -link -g and -net_health -g"
 
 struct cann cann;
@@ -60,6 +61,12 @@ static const struct meaning {
     {24, false, "out of memory", OTHERS},
     {107001, false, "no such NPU", "check ASCEND_RT_VISIBLE_DEVICES"},
     {207001, false, "out of memory", OTHERS},
+    {507033, false, "the NPU could not be set up", HEALTH},
+    {507048, false, "a task timed out", LINKS},
+    {507053, false, "the NPU's memory has an error", HEALTH},
+    {507054, false, "the NPU's HBM has a multi-bit ECC error", HEALTH},
+    {507055, false, "the NPU's memory may have an error", HEALTH},
+    {507057, true, "a peer may have failed", LINKS},
     {507899, false, "the driver failed",
      "see npu-smi info, and that this user may open /dev/davinci*"},
 };
@@ -88,8 +95,9 @@ void cann_explain(int result, const char *call, struct error *err)
     error_format(err, "%s: %s (%d)%s%s; %s", call, meaning.text, result,
                  *report ? "; CANN reports: " : "", report,
                  meaning.remedy ?: "CANN's logs are in ~/ascend/log, or ASCEND_PROCESS_LOG_PATH");
-    /* EI0002 is a wait for another rank that ran out. */
-    err->induced = meaning.induced || text_starts(report, "EI0002");
+    /* EI0002 is a wait for another rank that ran out. Older releases start with the code, and newer
+     * ones with "[PID: 7] TIME TITLE(CODE): ". */
+    err->induced = meaning.induced || text_starts(report, "EI0002") || strstr(report, "(EI0002): ");
 }
 
 bool cann_tried(int result)

@@ -62,8 +62,10 @@ aclError aclrtSynchronizeStream(aclrtStream stream)
     queue_wait(found->queue);
     if (!found->failed)
         return ACL_SUCCESS;
-    return FAIL(ACL_ERROR_RT_MODEL_EXECUTE, "%s: %s", found->failure.induced ? "EI0002" : "EI9999",
-                found->failure.text);
+    const char *heading = found->failure.induced ? "[PID: 7] 2026-01-01-00:00:00.000.000 "
+                                                   "Communication_Error_Timeout(EI0002)"
+                                                 : "EI9999";
+    return FAIL(ACL_ERROR_RT_MODEL_EXECUTE, "%s: %s", heading, found->failure.text);
 }
 
 aclError aclrtCreateEventWithFlag(aclrtEvent *event, uint32_t flag)
