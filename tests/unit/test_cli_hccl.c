@@ -165,8 +165,8 @@ static void has_its_sizes(void **state)
 static void prints_its_table(void **state)
 {
     (void)state;
-    struct record record = {.job = typed_job("muster all_reduce_test -b 8K"),
-                            .backend = (char[]){"hccl"}};
+    char backend[] = "hccl";
+    struct record record = {.job = typed_job("muster all_reduce_test -b 8K"), .backend = backend};
     struct sweep sweep = {.ranks = 8, .max_bytes = record.job->max_bytes};
     static const int64_t wrong[][3] = {
         {8192, 0, 0}, {8192, 0, UNKNOWN}, {8192, 0, 1}, {8192, UNKNOWN, UNKNOWN}, {0, 0, 0}};

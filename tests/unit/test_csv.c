@@ -77,7 +77,8 @@ static void facts_of_any_shape_make_an_inventory(void **state)
 static void records_of_different_plays_are_refused(void **state)
 {
     (void)state;
-    struct record check = {.job = &(struct job){.play = PLAY_CHECK}};
+    struct job job = {.play = PLAY_CHECK};
+    struct record check = {.job = &job};
     const struct record *both[] = {graded_begin("muster -H a all_reduce", 2), &check};
     struct error err;
     assert_null(csv_text(both, 2, &err));

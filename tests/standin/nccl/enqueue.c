@@ -14,15 +14,15 @@ static const struct shape {
     bool reduces, rooted;
 } shapes[] = {
     [ALL_REDUCE] = {"ncclAllReduce", ONE, ONE, .reduces = true},
-    [ALL_GATHER] = {"ncclAllGather", ONE, ALL},
+    [ALL_GATHER] = {"ncclAllGather", ONE, ALL, .reduces = false},
     [REDUCE_SCATTER] = {"ncclReduceScatter", ALL, ONE, .reduces = true},
     [BROADCAST] = {"ncclBroadcast", ONE_AT_ROOT, ONE, .rooted = true},
     [REDUCE] = {"ncclReduce", ONE, ONE_AT_ROOT, .reduces = true, .rooted = true},
-    [ALLTOALL] = {"ncclAlltoAll", ALL, ALL},
+    [ALLTOALL] = {"ncclAlltoAll", ALL, ALL, .reduces = false},
     [GATHER] = {"ncclGather", ONE, ALL_AT_ROOT, .rooted = true},
     [SCATTER] = {"ncclScatter", ALL_AT_ROOT, ONE, .rooted = true},
-    [SEND] = {"ncclSend", ONE, UNUSED},
-    [RECV] = {"ncclRecv", UNUSED, ONE},
+    [SEND] = {"ncclSend", ONE, UNUSED, .reduces = false},
+    [RECV] = {"ncclRecv", UNUSED, ONE, .reduces = false},
 };
 
 struct request {
