@@ -1,6 +1,7 @@
 #include "coord/report/hccl_table.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "coord/report/table.h"
 #include "coord/sizes.h"
@@ -39,6 +40,10 @@ void hccl_table_footer(FILE *out, const struct record *record, const struct swee
     table_caveats(out, record, sweep);
     if (sweep->average != AVERAGE_RANK0 && sweep->average != AVERAGE_ROOT)
         fputs("# These times are over all the ranks, and not the root's as hccl_test's are\n", out);
+    /* What hccl_test could have run ends as it would, so that a script may take the last line. */
+    if (sweep->complete && record->job->collective_count == 1 &&
+        strcmp(record->backend, "hccl") == 0)
+        return;
     fprintf(out, "# Collective test %s: %s_test ranks=%d backend=%s\n",
             sweep->complete ? "concluded"
             : interrupted   ? "interrupted"

@@ -1,5 +1,5 @@
-/* hccl_test's table. Scripts parse it, so its lines are that program's to the byte. What it leaves
- * out comes after the last row, on # lines that hold no bar and neither "success" nor "failed". */
+/* hccl_test's table. Scripts parse it, so its lines are that program's to the byte. Caveats come
+ * after the last row, on # lines that hold no bar and neither "success" nor "failed". */
 #pragma once
 
 #include <stdio.h>

@@ -37,14 +37,34 @@ def test_a_program_makes_its_call_with_the_vendor_s_counts(lab, name, call, coun
         assert made == {(call, str(count)) for count in counts}
 
 
+def test_a_plain_run_prints_hccl_test_s_bytes_and_no_more(lab):
+    run = muster(lab, "-n 2 bin/broadcast_test -b 8K -e 16K -f 2 -p 2 --json run.json", env=npus())
+    sweep, = json.loads((lab.folder / "run.json").read_text())["sweeps"]
+    first, header, *rows = run.stdout.splitlines()
+    assert first == "the minbytes is 8192, maxbytes is 16384, iters is 20, warmup_iters is 5"
+    assert header == "data_size(Bytes): | aveg_time(us): | alg_bandwidth(GB/s): | check_result:"
+    assert len(rows) == len(sweep["rows"]) == 2
+    for line, row in zip(rows, sweep["rows"]):
+        _, time, algbw, _ = line.split("|")
+        assert line == "%-17d | %-14.2f | %-20.5f | success" % (
+            row["size"], float(time), float(algbw))
+        assert float(time) == pytest.approx(row["out_of_place"]["time"], abs=0.006)
+
+
+def test_several_tables_are_told_apart(lab):
+    run = muster(lab, "-n 2 reduce_test,scatter_test " + SMALL, env=npus())
+    assert re.findall(r"concluded: (.*)", run.stdout) == [
+        "reduce_test ranks=2 backend=hccl", "scatter_test ranks=2 backend=hccl"]
+
+
 def test_a_variant_is_not_taken_for_its_plain_form(lab):
     sweep = "_test -p 3 -b 17M -e 17M -n 1 -w 0 -c 0 "
     env = npus(dry=1, op_ns=1000000)
     run = muster(lab, "all_gatherv" + sweep + "--json v.json --html v.html", env=env)
     assert "all_gatherv" in (lab.folder / "v.html").read_text()
     (lab.folder / "table").write_text(run.stdout)
-    assert json.loads(muster(lab, "explain table --json -").stdout)["sweeps"][0]["collective"] == \
-        "all_gatherv"
+    explained = muster(lab, "explain table --collective all_gatherv --ranks 3 --json -")
+    assert json.loads(explained.stdout)["sweeps"][0]["collective"] == "all_gatherv"
     baseline = "--baseline v.json --tolerance 99"
     assert "all_gatherv" in muster(lab, "all_gather" + sweep + baseline, 2, env).stderr
     muster(lab, "--dry-run all_gatherv" + sweep + baseline, env=env)
