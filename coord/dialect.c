@@ -3,13 +3,23 @@
 #include <string.h>
 
 static const struct dialect nvidia = {
-    "GPU", "NCCL", "CUDA", "nvidia-smi", "CUDA_VISIBLE_DEVICES", "NCCL_ALGO and NCCL_PROTO"};
-static const struct dialect ascend = {"NPU",
-                                      "HCCL",
-                                      "CANN",
-                                      "npu-smi info",
-                                      "ASCEND_RT_VISIBLE_DEVICES",
-                                      "HCCL_ALGO and HCCL_BUFFSIZE"};
+    .device = "GPU",
+    .library = "NCCL",
+    .runtime = "CUDA",
+    .tool = "nvidia-smi",
+    .visible = "CUDA_VISIBLE_DEVICES",
+    .tunables = "NCCL_ALGO and NCCL_PROTO",
+};
+
+static const struct dialect ascend = {
+    .device = "NPU",
+    .library = "HCCL",
+    .runtime = "CANN",
+    .tool = "npu-smi info",
+    .visible = "ASCEND_RT_VISIBLE_DEVICES",
+    .tunables = "HCCL_ALGO and HCCL_BUFFSIZE",
+    .ignores_nccl = true,
+};
 
 const struct dialect *dialect_of(const char *backend)
 {

@@ -1,6 +1,8 @@
-/* What messages call a backend's devices and tools, so that an Ascend host is not sent to
- * nvidia-smi. */
+/* What the coordinator knows of a backend's vendor: what messages call its devices and tools, so
+ * that an Ascend host is not sent to nvidia-smi, and which of NCCL's ways it shares. */
 #pragma once
+
+#include <stdbool.h>
 
 struct dialect {
     const char *device;   /* "GPU" */
@@ -9,6 +11,7 @@ struct dialect {
     const char *tool;     /* that lists the devices */
     const char *visible;  /* the variable that hides some */
     const char *tunables; /* the variables that choose an algorithm */
+    bool ignores_nccl;    /* NCCL's variables, algorithms and version numbers mean nothing to it */
 };
 
 /* NVIDIA's, for any backend without one of its own. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/dialect.h"
+
 /* Takes a gap out of what the collective could still run. Returns whether that was anything. */
 static bool repertoire_cut(struct repertoire *repertoire, enum collective collective, uint32_t ops,
                            const json_t *gap)
@@ -80,13 +82,22 @@ static void repertoire_tell_form(struct record *record, const json_t *opened,
                                   only ? "in place" : "out of place"));
 }
 
+/* Ring was forced before the backend was known. A report must not list it where it did nothing. */
+static void repertoire_tell_ring(struct fleet *fleet)
+{
+    if (dialect_of(fleet->record->backend)->ignores_nccl)
+        json_object_del(fleet->job->env, "NCCL_ALGO");
+    else if (strcmp(fleet->record->backend, "nccl") == 0)
+        repertoire_note(fleet->record, "ring-forced", xstrdup(JOB_RING_NOTE));
+}
+
 void repertoire_agree(struct repertoire *repertoire, const struct roster *roster,
                       struct fleet *fleet)
 {
     const struct job *job = fleet->job;
     bool runs_any = false;
-    if (job->is_ring_forced && strcmp(fleet->record->backend, "nccl") == 0)
-        repertoire_note(fleet->record, "ring-forced", xstrdup(JOB_RING_NOTE));
+    if (job->is_ring_forced)
+        repertoire_tell_ring(fleet);
     for (size_t i = 0; i < job->collective_count; i++) {
         enum collective collective = job->collectives[i];
         repertoire_narrow(repertoire, roster, fleet, collective);

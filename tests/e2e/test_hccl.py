@@ -79,6 +79,15 @@ def test_times_are_the_stream_s(lab):
     assert run.record["sweeps"][0]["rows"][0]["out_of_place"]["time"] >= 2000
 
 
+def test_the_sweep_leaves_room_for_hccl_s_buffers(lab):
+    card = npus(dry=1, memory_mib=32768)
+    sweep = "all_reduce -g 2 -b 12G -e 16G -i 256M -c 0"
+    run = lab.run(sweep, QUICK, env=dict(card, HCCL_BUFFSIZE="2048"))
+    assert run.record["sweeps"][0]["rows"][-1]["size"] == (32 - 3 - 4 << 30) // 2
+    run = lab.run("all_reduce -g 2 -c 0", SMALL, env=dict(card, HCCL_BUFFSIZE="20000"), code=3)
+    assert "lower -e or HCCL_BUFFSIZE" in run.stderr
+
+
 @pytest.mark.parametrize("words, reason", [
     ("all_gather,gather", "cannot run gather with -d float: HCCL has no gather"),
     ("all_reduce -o avg", "-o avg: HCCL has no avg"),
@@ -133,6 +142,7 @@ def test_a_verdict_owes_nothing_to_nccl_s_settings(lab):
     run = lab.run(hosts, "-x NCCL_ALGO=Ring --peak 1x1G", sweep)
     assert not run.findings("peak-too-low")
     assert "above the peak" in run.stdout
+    assert "NCCL_ALGO" not in lab.run(hosts, "--peak 1x1G", sweep).record["job"]["env"]
 
 
 def test_visible_devices_and_net_reach_a_standing_agent(lab):

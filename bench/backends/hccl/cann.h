@@ -16,6 +16,7 @@ enum {
     CANN_OVERFLOW_INFNAN = 1,
     CANN_EVENT_TIME_LINE = 8,
     CANN_PACKAGE_CANN = 0,
+    CANN_USUAL_BUFFSIZE = 200, /* MiB */
 };
 
 struct cann_root_info {

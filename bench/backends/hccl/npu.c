@@ -70,6 +70,16 @@ static void npu_identify(int ordinal, struct backend_device *device)
         memcpy(device->bus_id, bus_id, strcspn(bus_id, "."));
 }
 
+/* What a communicator will take: two buffers of HCCL_BUFFSIZE MiB. One that claims over half of the
+ * memory is left for HCCL to refuse, since the message then names the variable. */
+static size_t npu_claimed_bytes(size_t unused)
+{
+    int64_t mebibytes;
+    if (!text_to_int(getenv("HCCL_BUFFSIZE") ?: "", 1, INT_MAX, &mebibytes))
+        mebibytes = CANN_USUAL_BUFFSIZE;
+    return MIN(2 * (size_t)mebibytes << 20, unused / 2);
+}
+
 static int npu_open(const struct backend_setup *setup, struct backend_device *device,
                     struct error *err)
 {
@@ -92,7 +102,7 @@ static int npu_open(const struct backend_setup *setup, struct backend_device *de
         CANN(err, aclrtSetStreamFailureMode, calls_stream, CANN_STOP_ON_FAILURE) ||
         CANN(err, aclrtGetMemInfo, CANN_HBM_MEM, &unused, &total))
         return -1;
-    device->free_bytes = unused;
+    device->free_bytes = unused - npu_claimed_bytes(unused);
     device->total_bytes = total;
     return 0;
 }

@@ -8,6 +8,7 @@ struct communicator {
     struct communicator *next;
     struct party party; /* with no transport when dry */
     int device;
+    struct block *buffers; /* only when dry, where they cost nothing */
 };
 
 HcclResult hccl_comm_check(HcclComm handle);

@@ -4,6 +4,7 @@
 #include <sys/random.h>
 
 #include "tests/standin/ascend/hccl.h"
+#include "tests/standin/memory.h"
 
 /* The last bytes depend on the rest, so root info that was cut short or altered is noticed. */
 struct __attribute__((packed)) root_info {
@@ -104,10 +105,14 @@ HcclResult HcclCommInitRootInfo(uint32_t nRanks, const HcclRootInfo *rootInfo, u
     if (rank >= nRanks)
         return FAIL(HCCL_E_PARA, "rank %u is not among %u", rank, nRanks);
     CHECK(hccl_comm_use((const struct root_info *)rootInfo));
-    struct communicator made = {communicators, {NULL, (int)rank, (int)nRanks}, runtime_device()};
+    struct communicator made = {
+        communicators, {NULL, (int)rank, (int)nRanks}, runtime_device(), NULL};
     if (FAULT_HAS(fault_visit((struct fault_site){AT_COMM, rank, made.device, -1, false}),
                   FAULT_ERROR))
         return FAIL(HCCL_E_INTERNAL, "injected error");
+    size_t buffer_bytes = strtoul(getenv("HCCL_BUFFSIZE") ?: "200", NULL, 10) << 20;
+    if (knobs.dry && !(made.buffers = memory_allocate(made.device, 2 * buffer_bytes)))
+        return FAIL(HCCL_E_OOM, "no room for two buffers of HCCL_BUFFSIZE");
     if (!knobs.dry)
         CHECK(hccl_comm_join(&made.party, (const struct root_info *)rootInfo));
     *comm = communicators = memcpy(xcalloc(1, sizeof(made)), &made, sizeof(made));
@@ -129,6 +134,8 @@ HcclResult HcclCommDestroy(HcclComm comm)
         link = &(*link)->next;
     *link = gone->next;
     comm_close(gone->party.transport);
+    if (gone->buffers)
+        memory_free(gone->buffers);
     free(gone);
     return HCCL_SUCCESS;
 }

@@ -89,6 +89,7 @@ typedef enum {
     HCCL_E_TCP_CONNECT = 11,
     HCCL_E_TCP_TRANSFER = 13,
     HCCL_E_RUNTIME = 15,
+    HCCL_E_OOM = 24,
 } HcclResult;
 
 typedef enum { HCCL_REDUCE_SUM, HCCL_REDUCE_PROD, HCCL_REDUCE_MAX, HCCL_REDUCE_MIN } HcclReduceOp;
