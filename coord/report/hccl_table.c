@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "coord/report/record_json.h"
 #include "coord/report/table.h"
 #include "coord/sizes.h"
 
@@ -25,7 +26,7 @@ void hccl_table_row(FILE *out, const struct record *record, const struct sweep *
     bool is_wrong = shown->wrong > 0 || row->places[IN_PLACE].wrong > 0;
     bool is_checked = shown->wrong != UNKNOWN && row->point.size;
     fprintf(out, "%-17" PRIu64 " | %-14.2f | %-20.5f | %s\n", row->point.asked ?: row->point.size,
-            shown->time, shown->algbw,
+            record_json_rounded(shown->time), record_json_rounded(shown->algbw),
             is_wrong     ? "failed"
             : is_checked ? "success"
                          : "NULL");

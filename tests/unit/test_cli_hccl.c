@@ -195,6 +195,19 @@ static void prints_its_table(void **state)
     free(text);
 }
 
+/* A saved record has the half itself, which is printed as the even neighbour. */
+static void rounds_a_half_as_its_record_would(void **state)
+{
+    (void)state;
+    struct row row = {.point = {.size = 8},
+                      .places = {{.time = 0.125 + 1e-15, .algbw = 0.015625 + 1e-16}}};
+    struct text_builder builder;
+    hccl_table_row(text_begin(&builder), NULL, NULL, &row);
+    char *text = text_end(&builder);
+    assert_contains(text, "| 0.12           | 0.01562 ");
+    free(text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +219,7 @@ int main(void)
         cmocka_unit_test(chooses_its_devices),
         cmocka_unit_test(has_its_sizes),
         cmocka_unit_test(prints_its_table),
+        cmocka_unit_test(rounds_a_half_as_its_record_would),
     };
     return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);
 }
