@@ -209,6 +209,24 @@ double record_avg_busbw(const struct sweep *sweep)
                                 : 0;
 }
 
+bool record_has_wrong_values(const struct record *record)
+{
+    bool wrong = false;
+    for (size_t i = 0; i < record->sweep_count; i++)
+        wrong |= record->sweeps[i].wrong > 0 || record->sweeps[i].failed_checks > 0;
+    for (size_t i = 0; i < record->rank_count; i++)
+        wrong |= record->ranks[i].wrong > 0;
+    return wrong;
+}
+
+bool record_has_finding(const struct record *record, const char *id)
+{
+    for (size_t i = 0; i < record->finding_count; i++)
+        if (strcmp(record->findings[i].id, id) == 0)
+            return true;
+    return false;
+}
+
 void record_add_finding(struct record *record, const char *id, enum severity severity, int host,
                         const char *message, const char *evidence, const char *fix)
 {

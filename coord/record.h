@@ -192,6 +192,9 @@ int record_planned_ranks(const struct job *job, size_t host, const char *backend
 void record_add_row(struct record *record, const struct row *row);
 double record_avg_busbw(const struct sweep *sweep);
 
+bool record_has_wrong_values(const struct record *record);
+bool record_has_finding(const struct record *record, const char *id);
+
 /* Adds a finding, or the host (which may be UNKNOWN) to a recent one with the same message. The
  * texts are copied; evidence and fix may be NULL. */
 void record_add_finding(struct record *record, const char *id, enum severity severity, int host,

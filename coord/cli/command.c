@@ -70,7 +70,7 @@ static int parse_saved(struct request *request, char *const *words, struct error
 
 const struct command commands[] = {
     {"hosts", NULL, "Show every host's GPUs, network and set-up, and what is amiss", CLI_HOSTS,
-     parse_hosts, .borrowed = HOSTS "--json"},
+     parse_hosts, .borrowed = HOSTS OUTPUTS},
     {"check", NULL, "Find the bad hosts; with no hosts, judge this one", CLI_CHECK, parse_check,
      .borrowed = HOSTS OUTPUTS "--backend --peak --baseline --log-dir", .options = check_options},
     {"explain", "[FILE...]", "Judge saved output of nccl-tests, or an NCCL log (standard input)",

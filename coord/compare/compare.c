@@ -10,14 +10,6 @@
 
 static const char *const own_findings[] = {"regression", "baseline-incomplete", "not-comparable"};
 
-static bool compare_has_wrong_values(const struct record *record)
-{
-    for (size_t i = 0; i < record->sweep_count; i++)
-        if (record->sweeps[i].wrong > 0 || record->sweeps[i].failed_checks)
-            return true;
-    return false;
-}
-
 /* The new side's backend is "auto" until its workers have chosen. */
 static int compare_check_kinds(const struct record *old, const struct job *job, const char *backend,
                                struct error *err)
@@ -32,7 +24,7 @@ static int compare_check_kinds(const struct record *old, const struct job *job, 
                          kinds[job->play]);
     if (job->play == PLAY_CENSUS)
         return error_set(err, "a list of hosts has no figures");
-    if (compare_has_wrong_values(old))
+    if (record_has_wrong_values(old))
         return error_set(err, "the baseline had wrong values, so its figures are void");
     if (!old->sweep_count && !old->round_count)
         return error_set(err, "the baseline has no figures");
@@ -135,7 +127,7 @@ static void compare_forget(struct record *record)
 /* Why the new result does not pass whatever its figures, or NULL. */
 static const char *compare_own_failure(const struct record *record)
 {
-    if (compare_has_wrong_values(record))
+    if (record_has_wrong_values(record))
         return "the new run had wrong values, so its figures are void";
     if (record->status == STATUS_FAILED)
         return "the new run failed for another reason";

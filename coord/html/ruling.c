@@ -25,24 +25,6 @@ static size_t ruling_count_findings(const struct record *record, enum severity s
     return count;
 }
 
-static bool ruling_has_finding(const struct record *record, const char *id)
-{
-    for (size_t i = 0; i < record->finding_count; i++)
-        if (strcmp(record->findings[i].id, id) == 0)
-            return true;
-    return false;
-}
-
-bool ruling_has_wrong_values(const struct record *record)
-{
-    bool wrong = false;
-    for (size_t i = 0; i < record->sweep_count; i++)
-        wrong |= record->sweeps[i].wrong > 0 || record->sweeps[i].failed_checks > 0;
-    for (size_t i = 0; i < record->rank_count; i++)
-        wrong |= record->ranks[i].wrong > 0;
-    return wrong;
-}
-
 static bool ruling_is_stand_in(const char *model)
 {
     return model && strcasestr(model, "stand-in");
@@ -88,7 +70,7 @@ static json_t *ruling_doubt_backend(const struct exhibit *exhibit)
 static json_t *ruling_doubt_traffic(const struct exhibit *exhibit)
 {
     const struct record *record = exhibit->record;
-    bool is_alone = ruling_has_finding(record, "nothing-crossed") ||
+    bool is_alone = record_has_finding(record, "nothing-crossed") ||
                     (record->round_count && record->rank_count == 1);
     for (size_t i = 0; i < record->sweep_count; i++)
         is_alone |= record->sweeps[i].ranks == 1;
@@ -111,7 +93,7 @@ static json_t *ruling_doubt_grade(const struct exhibit *exhibit)
     const struct record *record = exhibit->record;
     if (!exhibit->has_figures)
         return NULL;
-    if (record->verdict.grade == GRADE_UNGRADED || ruling_has_finding(record, "ungraded"))
+    if (record->verdict.grade == GRADE_UNGRADED || record_has_finding(record, "ungraded"))
         return json_string("Some or all of the figures could not be graded against the peak.");
     if (record->comparison && record->comparison->outcome > COMPARISON_REGRESSED)
         return json_string("The comparison with the baseline could not be completed.");
@@ -163,7 +145,7 @@ static json_t *ruling_doubt_network(const struct exhibit *exhibit)
 static json_t *ruling_doubt_values(const struct exhibit *exhibit)
 {
     const struct record *record = exhibit->record;
-    bool unchecked = ruling_has_finding(record, "unchecked");
+    bool unchecked = record_has_finding(record, "unchecked");
     for (size_t i = 0; i < record->sweep_count; i++)
         unchecked |= record->sweeps[i].row_count && record->sweeps[i].wrong == UNKNOWN;
     return unchecked ? json_string("Some or all of the values went unchecked, so damaged data "
@@ -260,7 +242,7 @@ static const char *ruling_failure(const struct record *record)
         has_bad |= record->hosts[i].health == HEALTH_BAD;
         has_unknown |= record->hosts[i].health == HEALTH_UNKNOWN;
     }
-    if (ruling_has_wrong_values(record))
+    if (record_has_wrong_values(record))
         return "Failed: wrong values arrived";
     if (has_bad)
         return "Failed: bad hosts were found";

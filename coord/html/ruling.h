@@ -15,5 +15,3 @@ struct ruling {
 };
 
 struct ruling ruling_make(const struct exhibit *exhibit);
-
-bool ruling_has_wrong_values(const struct record *record);

@@ -32,7 +32,7 @@ static void tiles_add_speed(FILE *out, const struct record *record)
     struct curve_set set;
     curve_trace(&record->sweeps[index], &set);
     /* Wrong values make any speed void. */
-    const struct curve *curve = ruling_has_wrong_values(record) ? NULL : curve_fastest(&set);
+    const struct curve *curve = record_has_wrong_values(record) ? NULL : curve_fastest(&set);
     if (curve) {
         const struct curve_point *best = curve_best(curve);
         bool is_graded = verdict->busbw > 0;

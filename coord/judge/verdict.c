@@ -73,24 +73,6 @@ static void verdict_hold_to_minimum(struct record *record, const struct sweep *s
                        "--peak lists the likely causes of a shortfall");
 }
 
-static bool verdict_has_wrong_values(const struct record *record)
-{
-    bool wrong = false;
-    for (size_t i = 0; i < record->sweep_count; i++)
-        wrong |= record->sweeps[i].wrong > 0 || record->sweeps[i].failed_checks > 0;
-    for (size_t i = 0; i < record->rank_count; i++)
-        wrong |= record->ranks[i].wrong > 0;
-    return wrong;
-}
-
-static bool verdict_has_finding(const struct record *record, const char *id)
-{
-    for (size_t i = 0; i < record->finding_count; i++)
-        if (strcmp(record->findings[i].id, id) == 0)
-            return true;
-    return false;
-}
-
 static void verdict_conclude(struct record *record, struct assessment *worst, bool unchecked)
 {
     static const enum grade grades[] = {
@@ -109,10 +91,10 @@ static void verdict_conclude(struct record *record, struct assessment *worst, bo
                          .size = worst->size,
                          .basis = worst->ceiling.busbw ? text_clean(worst->ceiling.basis) : NULL};
     const char *overruled = NULL;
-    if (verdict_has_wrong_values(record)) {
+    if (record_has_wrong_values(record)) {
         verdict->grade = GRADE_INVESTIGATE;
         overruled = "wrong values were received, which outranks any speed";
-        if (!verdict_has_finding(record, "wrong-values"))
+        if (!record_has_finding(record, "wrong-values"))
             record_add_finding(record, "wrong-values", SEVERITY_ERROR, UNKNOWN, overruled,
                                "the table's #wrong column",
                                "run subsets of the hosts to find the one that does the damage");

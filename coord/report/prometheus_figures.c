@@ -252,10 +252,8 @@ static void add_comparison(struct gauges *gauges, const struct record *record, c
 
 bool prometheus_figures_are_void(const struct record *record)
 {
-    for (size_t i = 0; i < record->sweep_count; i++)
-        if (record->sweeps[i].wrong > 0 || record->sweeps[i].failed_checks)
-            return true;
-    return record->status == STATUS_ERROR || record->error.message;
+    return record_has_wrong_values(record) || record->status == STATUS_ERROR ||
+           record->error.message;
 }
 
 void prometheus_figures_add(struct gauges *gauges, const struct record *record)

@@ -68,8 +68,12 @@ static double find_peak(struct checkup *checkup)
     struct supply supply;
     struct error err;
     if ((is_single ? supply_of_host(record, &sweep, false, &supply, &err)
-                   : supply_of_network(record, &supply, &err)) == 0)
+                   : supply_of_network(record, &supply, &err)) == 0) {
+        error_format(&err, "--peak auto is %.4g GB/s", supply.busbw);
+        record_add_finding(record, "peak-found", SEVERITY_NOTE, UNKNOWN, err.text, supply.how,
+                           NULL);
         return supply.busbw;
+    }
     error_prefix(&err, "nothing could be held to --peak");
     record_add_finding(record, "ungraded", SEVERITY_ERROR, UNKNOWN, err.text, NULL,
                        "give the peak in GB/s");

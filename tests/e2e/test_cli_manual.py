@@ -85,7 +85,7 @@ def test_completion_offers_each_sides_options(lab, help_text):
     ("reduce -f ke", []),
     ("keygen ke", ["key"]),
     ("--peak ", ["auto"]),
-    ("hosts --p", ["--port"]),
+    ("hosts --p", ["--port", "--prometheus"]),
     ("hosts --hostfile ke", ["key"]),
     ("explain ke", ["key"]),
     ("explain key ke", ["key"]),

@@ -77,12 +77,20 @@ def test_a_checks_files_name_the_bad_host(lab, gpus):
 
 def test_muster_hosts_gives_an_inventory(lab, gpus):
     tree = sysroot.hgx(lab.folder / "a", gpus=1)
-    report(lab, survey(lab, env=host_env(gpus, tree, 1)), FILES)
+    survey(lab, FILES, env=host_env(gpus, tree, 1))
     parts = [(line["part"], line["serial"], line["firmware"])
              for line in read_csv(lab.folder / "out.csv")]
     assert [part[0] for part in parts] == ["system", "gpu", "nic", "nic", "nic"]
     assert (parts[1][1], parts[2][2]) == ("'0000000000001", "'28.39.1002")
     assert Metrics(lab.folder / "out.prom").values("run_passed", run="hosts") == [1]
+
+
+def test_a_checks_page_has_the_figure_that_peak_auto_stood_for(lab, gpus):
+    agents = [lab.agent(listen="127.0.0.%d:0" % (i + 2),
+                        env=host_env(gpus, sysroot.hgx(lab.folder / str(i), gpus=2), 2))
+              for i in range(2)]
+    run = start(lab, lab.reach(agents), "--size 64K --peak auto --html out.html").expect(1)
+    assert "--peak auto is 100 GB/s" in (lab.folder / "out.html").read_text(), run.stdout
 
 
 def test_the_manual_has_every_metric_and_no_other():

@@ -6,7 +6,8 @@ from harness import ROOT
 ID = r"[a-z]+(?:-[a-z]+)+"
 # These hold the names of options, and of findings that are made elsewhere.
 OTHER_NAMES = ("_options.c", "causes.c")
-NOT_FINDINGS = {"muster-agent", "dma-buf", "out-of-place", "in-place", "stand-in", "nvidia-smi"}
+NOT_FINDINGS = {"muster-agent", "dma-buf", "out-of-place", "in-place", "stand-in", "nvidia-smi",
+                "node-rank", "log-dir"}
 
 
 def ids_in_source():

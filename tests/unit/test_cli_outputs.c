@@ -74,11 +74,16 @@ static void compare_and_report_take_files(void **state)
     assert_int_equal(typed_action("muster compare a --help"), CLI_HELP);
 
     static const char *const rows[][2] = {
-        {"compare a", "two files, not 1"},     {"compare a b c", "two files, not 3"},
-        {"compare - -", "only once"},          {"compare a b --baseline c", "does not apply"},
-        {"explain --baseline -", "only once"}, {"report", "takes a saved record"},
-        {"report a --format csv", "--csv"},    {"report a -H b", "does not apply"},
-        {"hosts --html h", "does not apply"},  {"-J j reduce", "after the collective"},
+        {"compare a", "two files, not 1"},
+        {"compare a b c", "two files, not 3"},
+        {"compare - -", "only once"},
+        {"compare a b --baseline c", "does not apply"},
+        {"explain --baseline -", "only once"},
+        {"report", "takes a saved record"},
+        {"report a --format csv", "--csv"},
+        {"report a -H b", "does not apply"},
+        {"hosts --baseline b", "does not apply"},
+        {"-J j reduce", "after the collective"},
     };
     typed_each_refused("muster ", rows, ARRAY_LEN(rows), "");
 }
