@@ -9,6 +9,8 @@ static const struct dialect nvidia = {
     .tool = "nvidia-smi",
     .visible = "CUDA_VISIBLE_DEVICES",
     .tunables = "NCCL_ALGO and NCCL_PROTO",
+    .interface = "NCCL_SOCKET_IFNAME",
+    .family = "NCCL_SOCKET_FAMILY",
 };
 
 static const struct dialect ascend = {
@@ -19,7 +21,14 @@ static const struct dialect ascend = {
     .visible = "ASCEND_RT_VISIBLE_DEVICES",
     .tunables = "HCCL_ALGO and HCCL_BUFFSIZE",
     .ignores_nccl = true,
+    .no_peak = "no figure is known for what HCCL reaches over Ascend NPUs' ports, as it also uses "
+               "HCCS: give one, or name the ports, as in --peak 8x200G",
+    .interface = "HCCL_SOCKET_IFNAME",
+    .family = "HCCL_SOCKET_FAMILY",
+    .address = "HCCL_IF_IP",
 };
+
+const struct dialect *const dialects[] = {&nvidia, &ascend, NULL};
 
 const struct dialect *dialect_of(const char *backend)
 {

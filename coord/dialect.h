@@ -12,7 +12,15 @@ struct dialect {
     const char *visible;  /* the variable that hides some */
     const char *tunables; /* the variables that choose an algorithm */
     bool ignores_nccl;    /* NCCL's variables, algorithms and version numbers mean nothing to it */
+    const char *no_peak;  /* why --peak auto cannot count the network's ports, or NULL */
+
+    /* The variables by which --net chooses an interface, and one that would outrank them, or NULL.
+     */
+    const char *interface, *family, *address;
 };
+
+/* Every one, and then NULL. */
+extern const struct dialect *const dialects[];
 
 /* NVIDIA's, for any backend without one of its own. */
 const struct dialect *dialect_of(const char *backend);

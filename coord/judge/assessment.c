@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "coord/dialect.h"
+
 #define LEVEL_GAIN 0.1
 
 void assessment_remark(struct assessment *assessment, const char *format, ...)
@@ -24,7 +26,8 @@ static const char *assessment_excuse(const struct record *record, const struct s
 {
     const struct collective_info *info = &collectives[sweep->collective];
     bool has_choice = sweep->collective == ALL_GATHER || (info->reduces && !info->rooted);
-    if (!has_choice || strcmp(record->backend, "cpu") == 0 || strcmp(record->backend, "hccl") == 0)
+    if (!has_choice || strcmp(record->backend, "cpu") == 0 ||
+        dialect_of(record->backend)->ignores_nccl)
         return "which is therefore not this run's limit";
     if (sweep->hosts == 1)
         return "which bounds only the Ring algorithm (NCCL_ALGO=Ring)";

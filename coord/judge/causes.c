@@ -10,9 +10,10 @@
 enum setting {
     NETWORK = 1, /* GPUs on several hosts */
     ONE_HOST = 2,
-    TCP = 4,    /* the cpu backend, across hosts */
-    MEMORY = 8, /* the cpu backend, within one */
-    ASCEND = 16,
+    TCP = 4,     /* the cpu backend, across hosts */
+    MEMORY = 8,  /* the cpu backend, within one */
+    ASCEND = 16, /* NPUs on several hosts */
+    ONE_ASCEND = 32,
 };
 
 static bool causes_used_verbs(const struct record *record)
@@ -59,17 +60,20 @@ static const struct cause {
      USUAL(0, 30)},
     {"NVLS not in use, on GPUs that have it", "nvls-failure", ONE_HOST, USUAL(70, 90)},
     {"other work on a GPU", "gpu-busy", .settings = NETWORK | ONE_HOST},
-    {"a variable that an agent withheld", "env-withheld", .settings = NETWORK | ONE_HOST | ASCEND},
+    {"a variable that an agent withheld", "env-withheld",
+     .settings = NETWORK | ONE_HOST | ASCEND | ONE_ASCEND},
     {"the processors, which copy and sum every byte on the cpu backend", .settings = TCP | MEMORY,
      USUAL(0, 90)},
     {"an NPU's link (see hccn_tool), or too small an HCCL_BUFFSIZE", "npu-link-down npu-net-health",
      ASCEND, USUAL(0, 90)},
+    {"an HCCS link (see npu-smi), or too small an HCCL_BUFFSIZE", .settings = ONE_ASCEND,
+     USUAL(0, 90)},
 };
 
 static unsigned causes_setting(const struct record *record, const struct sweep *sweep)
 {
     if (strcmp(record->backend, "hccl") == 0)
-        return ASCEND;
+        return sweep->hosts == 1 ? ONE_ASCEND : ASCEND;
     if (strcmp(record->backend, "cpu") == 0)
         return sweep->hosts == 1 ? MEMORY : TCP;
     return sweep->hosts == 1 || log_facts_crossing(record) == CROSSING_NO ? ONE_HOST : NETWORK;

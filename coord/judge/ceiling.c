@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "coord/judge/log_facts.h"
 #include "coord/judge/supply.h"
 #include "proto/text.h"
@@ -30,7 +31,7 @@ static const char *ceiling_setting(const struct record *record, size_t host, con
 {
     const struct job *job = record->job;
     const char *value = NULL;
-    if (strcmp(record->backend, "hccl") == 0) /* NCCL's variables may be set, to no effect */
+    if (dialect_of(record->backend)->ignores_nccl)
         return NULL;
     if (host < job->host_count)
         value = log_facts_setting(record->hosts[host].log, name)

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "coord/judge/hardware.h"
 #include "proto/message.h"
 #include "proto/text.h"
@@ -192,10 +193,8 @@ static int supply_set_rdma(const struct record *record, struct supply *supply, s
 int supply_of_network(const struct record *record, struct supply *supply, struct error *err)
 {
     bool is_cpu = strcmp(record->backend, "cpu") == 0;
-    if (strcmp(record->backend, "hccl") == 0)
-        return error_set(err,
-                         "no figure is known for what HCCL reaches over Ascend NPUs' ports, as it "
-                         "also uses HCCS: give one, or name the ports, as in --peak 8x200G");
+    if (dialect_of(record->backend)->no_peak)
+        return error_set(err, "%s", dialect_of(record->backend)->no_peak);
     struct survey survey = supply_survey(record);
     if (!survey.with_facts)
         return error_set(err, record->job->input_count ? "saved output does not list a host's NICs"

@@ -21,10 +21,16 @@ static const char *const own_options[] = {
 
 /* Variables that describe one machine. Node 0's others also reach a node that has no value of its
  * own, as they would a standing agent's workers, since ranks that are tuned apart can hang. */
-static const char *const own_variables[] = {
-    "CUDA_VISIBLE_DEVICES", "NCCL_HOSTID",        "NCCL_IB_GID_INDEX",
-    "NCCL_IB_HCA",          "NCCL_TOPO_FILE",     "NCCL_SOCKET_IFNAME",
-    "HCCL_IF_IP",           "HCCL_SOCKET_IFNAME", "ASCEND_RT_VISIBLE_DEVICES"};
+static const char *const own_variables[] = {"CUDA_VISIBLE_DEVICES",
+                                            "NCCL_HOSTID",
+                                            "NCCL_IB_GID_INDEX",
+                                            "NCCL_IB_HCA",
+                                            "NCCL_TOPO_FILE",
+                                            "NCCL_SOCKET_IFNAME",
+                                            "HCCL_IF_IP",
+                                            "HCCL_SOCKET_IFNAME",
+                                            "ASCEND_RT_VISIBLE_DEVICES",
+                                            "HCCL_LOGIC_SUPERPOD_ID"};
 
 /* How many words, from this one, make up such an option, or -x of such a variable. */
 static int own_option_words(char *const *words)

@@ -258,7 +258,9 @@ static void finish_record(struct report *report, FILE *out)
         show_error(report);
         if (record->sweep_count)
             print_judgement(out, record);
-        show_findings(report, report->has_table && record->sweep_count ? out : NULL);
+        /* hccl_test's table has no comment lines, so a note that nobody asked for stays out. */
+        bool takes_notes = report->has_table && record->job->format == FORMAT_NCCL;
+        show_findings(report, takes_notes && record->sweep_count ? out : NULL);
     }
 }
 

@@ -166,10 +166,11 @@ void roster_count_devices(struct fleet *fleet, int index, const json_t *loaded)
     struct error why;
     const struct dialect *words = dialect_of(fleet->record->backend);
     error_format(&why,
-                 "too few %ss: %d rank%s need%s %d, and it has %d (lower -g, -t or the process "
+                 "too few %ss: %d rank%s need%s %d, and it has %d (lower %s or the process "
                  "count; if %ss are missing, check %s and %s there)",
                  words->device, host->ranks, text_plural(host->ranks), host->ranks == 1 ? "s" : "",
-                 first + host->ranks, devices, words->device, words->tool, words->visible);
+                 first + host->ranks, devices, fleet->job->hccl_sizes ? "-p" : "-g, -t",
+                 words->device, words->tool, words->visible);
     refuse_host(fleet, index, why.text);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "coord/dialect.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -44,14 +45,13 @@ static json_t *host_env(const struct fleet *fleet, int host)
     json_t *env = json_object();
     json_object_update(env, job->env);
     json_object_update(env, job->hosts[host].env);
-    if (interface) {
-        const char *family = job->net.family == AF_INET ? "AF_INET" : "AF_INET6";
-        /* Without the "=" NCCL takes the name as a prefix, and eth1 would match eth10. */
-        json_object_set_new(env, "NCCL_SOCKET_IFNAME", json_sprintf("=%s", interface));
-        json_object_set_new(env, "NCCL_SOCKET_FAMILY", json_string(family));
-        json_object_set_new(env, "HCCL_SOCKET_IFNAME", json_sprintf("=%s", interface));
-        json_object_set_new(env, "HCCL_SOCKET_FAMILY", json_string(family));
-        json_object_set_new(env, "HCCL_IF_IP", json_string("")); /* it would outrank the name */
+    const char *family = job->net.family == AF_INET ? "AF_INET" : "AF_INET6";
+    /* The backend is not known yet. Without the "=", eth1 would be a prefix, and match eth10. */
+    for (const struct dialect *const *each = dialects; interface && *each; each++) {
+        json_object_set_new(env, (*each)->interface, json_sprintf("=%s", interface));
+        json_object_set_new(env, (*each)->family, json_string(family));
+        if ((*each)->address)
+            json_object_set_new(env, (*each)->address, json_string(""));
     }
     return env;
 }

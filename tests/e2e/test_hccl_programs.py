@@ -51,6 +51,14 @@ def test_a_plain_run_prints_hccl_test_s_bytes_and_no_more(lab):
         assert float(time) == pytest.approx(row["out_of_place"]["time"], abs=0.006)
 
 
+def test_advice_fits_one_ascend_host_and_hccl_test_s_flags(lab):
+    run = muster(lab, "-n 2 all_reduce_test -b 1G -e 1G -n 1 -w 0 -c 0 --peak 1000", 1,
+                 npus(op_ns=20000000))
+    assert "an HCCS link" in run.stdout and "port" not in run.stdout
+    assert "[unchecked]" in run.stderr and "[unchecked]" not in run.stdout
+    assert "lower -p or" in muster(lab, "reduce_test -p 9 " + SMALL, 3, npus()).stderr
+
+
 def test_several_tables_are_told_apart(lab):
     run = muster(lab, "-n 2 reduce_test,scatter_test " + SMALL, env=npus())
     assert re.findall(r"concluded: (.*)", run.stdout) == [
