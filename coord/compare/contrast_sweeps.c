@@ -291,7 +291,8 @@ int contrast_sweeps_foresee(const struct record *old, const struct job *job, str
     struct series_set set;
     series_trace(old, contrast_sweeps_terms(old, old), &set);
     const struct series *same_work = NULL, *same_size = NULL, *covered = NULL;
-    for (const struct series *series = set.all; series && series < set.all + set.count; series++) {
+    for (size_t i = 0; i < set.count; i++) {
+        const struct series *series = &set.all[i];
         if (!contrast_sweeps_will_run(job, series->key))
             continue;
         same_work = series;
