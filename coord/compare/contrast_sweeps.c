@@ -17,6 +17,7 @@ struct use {
 };
 
 struct sides {
+    struct series_terms terms;
     struct series_set old, pool, new;
     struct use *uses;
 };
@@ -28,6 +29,7 @@ static struct series_terms contrast_sweeps_terms(const struct record *old, const
         terms.ignores_type |= old->sweeps[i].reading.lacks_type;
     for (size_t i = 0; i < new->sweep_count; i++)
         terms.ignores_type |= new->sweeps[i].reading.lacks_type;
+    terms.has_hccl_sizes = terms.ignores_type || old->job->hccl_sizes || new->job->hccl_sizes;
     /* A table does not say which time it prints, and has no other. */
     terms.uses_mean_time = !old->job->input_count && !new->job->input_count &&
                            old->sweep_count &&new->sweep_count &&
@@ -194,7 +196,7 @@ static void contrast_sweeps_add(struct contrast *contrast, struct sides *sides, 
                                      .old_ranks = old->key.ranks,
                                      .new_ranks = new->key.ranks};
     use->is_used = true;
-    drop_judge(&curve, old, new, contrast->comparison->tolerance);
+    drop_judge(&curve, old, new, sides->terms, contrast->comparison->tolerance);
     if (!curve.size_count) {
         contrast_sweeps_miss(contrast, "no size in common", old, new);
         contrast_keep(&use->shortfall, xasprintf("%s has no size in common with the baseline",
@@ -221,7 +223,7 @@ static void contrast_sweeps_add(struct contrast *contrast, struct sides *sides, 
 void contrast_sweeps(struct contrast *contrast)
 {
     struct series_terms terms = contrast_sweeps_terms(contrast->old, contrast->new);
-    struct sides sides;
+    struct sides sides = {.terms = terms};
     series_trace(contrast->old, terms, &sides.old);
     series_trace(contrast->new, terms, &sides.new);
     series_pool(&sides.old, &sides.pool);

@@ -87,7 +87,7 @@ static bool drop_measure(const struct series_point *old, const struct series_poi
 }
 
 static struct loss *drop_pair_sizes(struct comparison_curve *curve, const struct series *old,
-                                    const struct series *new)
+                                    const struct series *new, struct series_terms terms)
 {
     struct loss *losses = xcalloc(new->count, sizeof(*losses));
     int most_ranks = MIN(old->key.ranks, new->key.ranks) == UNKNOWN
@@ -99,8 +99,14 @@ static struct loss *drop_pair_sizes(struct comparison_curve *curve, const struct
         while (near < last &&
                drop_distance(near[1].size, point->size) < drop_distance(near->size, point->size))
             near++;
+        /* hccl_test rounds the first size and multiplies from there, so the gap grows with the
+         * size. And its table has the size asked for, where a record has the one moved. */
+        bool is_same =
+            terms.has_hccl_sizes
+                ? drop_reaches(MIN(near->size, point->size), MAX(near->size, point->size))
+                : drop_is_same_size(curve->collective, near->size, point->size, most_ranks);
         struct comparison_size size;
-        if (drop_is_same_size(curve->collective, near->size, point->size, most_ranks) &&
+        if (is_same &&
             drop_measure(near, point, new->key.ranks != 1, &size, &losses[curve->size_count]))
             *APPEND(curve->sizes, curve->size_count) = size;
     }
@@ -139,9 +145,9 @@ static void drop_judge_small(struct comparison_curve *curve, const struct loss *
 }
 
 void drop_judge(struct comparison_curve *curve, const struct series *old, const struct series *new,
-                double tolerance)
+                struct series_terms terms, double tolerance)
 {
-    struct loss *losses = drop_pair_sizes(curve, old, new);
+    struct loss *losses = drop_pair_sizes(curve, old, new, terms);
     size_t small = 0;
     while (small < curve->size_count && !drop_reaches(curve->sizes[small].size, DROP_SMALL_BYTES))
         small++;

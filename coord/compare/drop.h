@@ -14,7 +14,7 @@ bool drop_is_same_size(enum collective collective, uint64_t a, uint64_t b, int m
 
 /* Fills the curve's sizes, if there are any in common, and judges them. */
 void drop_judge(struct comparison_curve *curve, const struct series *old, const struct series *new,
-                double tolerance);
+                struct series_terms terms, double tolerance);
 
 /* Whether sizes up to this one show what the series reached at its large ones. */
 bool drop_is_covered(const struct series *old, uint64_t largest);

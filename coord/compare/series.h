@@ -38,6 +38,7 @@ struct series_set {
 struct series_terms {
     bool ignores_type;   /* and op and root: one side did not print them */
     bool uses_mean_time; /* their -a differs */
+    bool has_hccl_sizes; /* on either side */
 };
 
 /* A series for each sweep and key. A size that was measured in several cycles has their median. */
