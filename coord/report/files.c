@@ -147,7 +147,10 @@ static void files_append_csv(struct files *files, char *text)
         failure = errno;
     files->csv_begun = true;
     if (!files->csv_fd) {
-        files_post(files, path, text);
+        if (files_stream(path) < 0)
+            outlet_feed(files->out, path, text);
+        else
+            files_post(files, path, text);
         return;
     }
     if (!files->csv_failure.text[0] && (failure = failure ?: outfile_extend(files->csv_fd, text)))

@@ -17,7 +17,7 @@ struct parcel {
     STAILQ_ENTRY(parcel) entry;
     int fd;
     char *path; /* instead of fd */
-    bool is_first, is_whole;
+    bool is_first, is_whole, is_fed;
     char *text;
     size_t length;
 };
@@ -25,6 +25,7 @@ struct parcel {
 struct outlet {
     uv_thread_t thread;
     json_t *paths_seen;
+    int fed_fd; /* the thread's: outlet_feed's file, or -1 until it is open */
 
     uv_mutex_t lock; /* guards the rest */
     uv_cond_t changed;
@@ -50,13 +51,22 @@ static void replace(const struct parcel *parcel)
     free(clean);
 }
 
+static int feed(struct outlet *outlet, const struct parcel *parcel)
+{
+    if (outlet->fed_fd < 0 && (outlet->fed_fd = open(parcel->path, O_WRONLY | O_CLOEXEC)) < 0)
+        return errno;
+    return outfile_put(outlet->fed_fd, parcel->text, parcel->length);
+}
+
 /* A file is opened for each parcel, since there may be one for each of thousands of ranks. */
-static int deliver(const struct parcel *parcel)
+static int deliver(struct outlet *outlet, const struct parcel *parcel)
 {
     if (parcel->is_whole) {
         replace(parcel);
         return 0;
     }
+    if (parcel->is_fed)
+        return feed(outlet, parcel);
     if (!parcel->path)
         return outfile_put(parcel->fd, parcel->text, parcel->length);
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (parcel->is_first ? O_TRUNC : 0);
@@ -79,7 +89,7 @@ static void work(void *argument)
         }
         STAILQ_REMOVE_HEAD(&outlet->parcels, entry);
         uv_mutex_unlock(&outlet->lock);
-        int failure = deliver(parcel);
+        int failure = deliver(outlet, parcel);
         uv_mutex_lock(&outlet->lock);
         if (failure && !outlet->failure && parcel->fd != STDERR_FILENO) {
             outlet->failure = failure;
@@ -100,6 +110,7 @@ struct outlet *outlet_start(struct error *err)
 {
     struct outlet *outlet = xcalloc(1, sizeof(*outlet));
     STAILQ_INIT(&outlet->parcels);
+    outlet->fed_fd = -1;
     int status = uv_mutex_init(&outlet->lock)   ?: uv_cond_init(&outlet->changed)
                  ?: uv_thread_create(&outlet->thread, work, outlet);
     if (status) {
@@ -134,6 +145,11 @@ void outlet_append(struct outlet *outlet, const char *path, char *text)
     json_object_set_new_nocheck(outlet->paths_seen, path, json_true());
     post(outlet,
          (struct parcel){.fd = -1, .path = xstrdup(path), .is_first = is_first, .text = text});
+}
+
+void outlet_feed(struct outlet *outlet, const char *path, char *text)
+{
+    post(outlet, (struct parcel){.fd = -1, .path = xstrdup(path), .is_fed = true, .text = text});
 }
 
 void outlet_replace(struct outlet *outlet, const char *path, char *text)
@@ -178,6 +194,8 @@ void outlet_free(struct outlet *outlet)
     uv_cond_broadcast(&outlet->changed);
     uv_mutex_unlock(&outlet->lock);
     uv_thread_join(&outlet->thread);
+    if (outlet->fed_fd >= 0)
+        close(outlet->fed_fd);
     uv_cond_destroy(&outlet->changed);
     uv_mutex_destroy(&outlet->lock);
     json_decref(outlet->paths_seen);

@@ -12,6 +12,10 @@ struct outlet *outlet_start(struct error *err);
 void outlet_print(struct outlet *outlet, int fd, char *text);
 void outlet_append(struct outlet *outlet, const char *path, char *text);
 
+/* The same, for one pipe or device. It stays open, since a pipe's reader ends at the first close.
+ */
+void outlet_feed(struct outlet *outlet, const char *path, char *text);
+
 /* The same, through outfile_write. A failure is said on stderr, and is not the outlet's. */
 void outlet_replace(struct outlet *outlet, const char *path, char *text);
 

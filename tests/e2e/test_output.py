@@ -192,6 +192,13 @@ def test_the_record_on_a_redirected_stdout_or_a_pipe_loses_nothing(lab):
     run.expect(0)
 
 
+def test_the_reader_of_a_named_pipe_gets_every_line_of_the_csv(lab):
+    os.mkfifo(str(lab.folder / "pipe"))
+    run = lab.start(CPU, TINY, "--csv pipe")
+    assert len((lab.folder / "pipe").read_text().splitlines()) == 1 + 4
+    run.expect(0)
+
+
 def test_the_record_follows_a_link_and_keeps_the_mode(lab):
     (lab.folder / "real").write_text("previous")
     (lab.folder / "real").chmod(0o640)
