@@ -88,17 +88,27 @@ static int review_check_outputs(const struct job *job, struct saved *const *file
     return 0;
 }
 
+static int review_hold_to_baseline(const struct job *job, struct saved *const *files,
+                                   struct error *err)
+{
+    struct saved *baseline = saved_open(job->baseline_path, job, err);
+    int result = baseline ? 0 : -1;
+    for (size_t i = 0; i < job->input_count && !result; i++)
+        result = compare_saved(&files[i]->record, baseline, job->baseline_tolerance, err);
+    saved_free(baseline);
+    return result;
+}
+
 static int review_open(const struct job *job, struct saved **files, struct error *err)
 {
     for (size_t i = 0; i < job->input_count; i++) {
         if (!(files[i] = saved_open(job->inputs[i], job, err)))
             return -1;
-        if (job->baseline_path &&
-            compare_with_file(&files[i]->record, job->baseline_path, job, err))
-            return -1;
         if (job->has_format)
             files[i]->job.format = job->format;
     }
+    if (job->baseline_path && review_hold_to_baseline(job, files, err))
+        return -1;
     return review_check_outputs(job, files, err);
 }
 

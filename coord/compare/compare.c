@@ -209,16 +209,21 @@ void compare_judge(struct record *record, const struct saved *baseline, double t
     free(contrast.mismatch);
 }
 
-int compare_with_file(struct record *record, const char *baseline_path, const struct job *asking,
-                      struct error *err)
+int compare_saved(struct record *record, const struct saved *baseline, double tolerance,
+                  struct error *err)
 {
-    struct saved *baseline = saved_open(baseline_path, asking, err);
-    if (!baseline)
-        return -1;
-    compare_judge(record, baseline, asking->baseline_tolerance);
-    saved_free(baseline);
+    compare_judge(record, baseline, tolerance);
     if (record->comparison->outcome != COMPARISON_IMPOSSIBLE)
         return 0;
     return error_set(err, "cannot compare with %.300s: %.600s", record->comparison->baseline,
                      record->comparison->summary);
+}
+
+int compare_with_file(struct record *record, const char *baseline_path, const struct job *asking,
+                      struct error *err)
+{
+    struct saved *baseline = saved_open(baseline_path, asking, err);
+    int result = baseline ? compare_saved(record, baseline, asking->baseline_tolerance, err) : -1;
+    saved_free(baseline);
+    return result;
 }

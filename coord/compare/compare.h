@@ -12,7 +12,11 @@ struct saved *compare_open_baseline(struct job *job, struct error *err);
  * with an error finding and the status failed unless it passes. The baseline can then be freed. */
 void compare_judge(struct record *record, const struct saved *baseline, double tolerance);
 
-/* The same for a result that was read from a file, with the asking job's tolerance, and its
- * --collective and --ranks for a log. Here two that cannot be compared are an error. */
+/* The same for a result that was read from a file. Here two that cannot be compared are an error.
+ */
+int compare_saved(struct record *record, const struct saved *baseline, double tolerance,
+                  struct error *err);
+
+/* Reads the baseline too, with the asking job's tolerance, and its --collective and --ranks. */
 int compare_with_file(struct record *record, const char *baseline_path, const struct job *asking,
                       struct error *err);

@@ -128,3 +128,10 @@ def test_report_converts_a_failed_run_and_refuses_what_cannot_be(lab):
     assert "not the record of a check" in report("--good", "x").expect(2).stderr
     assert "keeps the verdict" in report("--peak", "1").expect(2).stderr
     assert not (lab.folder / "x").exists()
+
+
+def test_report_reads_a_piped_baseline_once_for_several_runs(lab):
+    saved = lab.run(SWEEP).record_path
+    script = 'cat "$1" | "$0" report "$1" "$1" --baseline -'
+    run = lab.program("sh", "-c", script, BIN / "muster", saved).expect(0)
+    assert run.stdout.count("# Comparison : passed") == 2
