@@ -178,7 +178,12 @@ static void files_refresh(struct files *files, const struct record *record, time
     struct record copy;
     struct error err;
     const struct results results = {(const struct record *[]){&copy}, NULL, 1};
+    bool has_file = false;
     files->refreshed = now;
+    for (size_t i = 0; i < ARRAY_LEN(formats); i++)
+        has_file |= !!files_path(files->asked, &formats[i]);
+    if (!has_file)
+        return;
     files->refresher = files->refresher ?: outlet_start(&err);
     if (!files->refresher || outlet_backlog(files->refresher))
         return;
