@@ -7,6 +7,7 @@
 #include <sys/param.h> /* MIN, MAX */
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b))) /* -1, 0 or 1, as qsort wants */
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 

@@ -187,7 +187,7 @@ static int check_ranks(const struct request *request, struct error *err)
 static int compare_colours(const void *a, const void *b)
 {
     unsigned left = *(const unsigned *)a, right = *(const unsigned *)b;
-    return (left > right) - (left < right);
+    return ORDER(left, right);
 }
 
 static int check_groups(const struct job *job, struct error *err)

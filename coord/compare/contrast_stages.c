@@ -50,7 +50,7 @@ static double contrast_stages_allowance(struct contrast *contrast, const char *s
 static int contrast_stages_by_change(const void *left, const void *right)
 {
     const struct comparison_stage *a = left, *b = right;
-    return (a->figures.change > b->figures.change) - (a->figures.change < b->figures.change);
+    return ORDER(a->figures.change, b->figures.change);
 }
 
 /* The median host stands for the stage. Returns what one host may lose by the hosts' scatter. */

@@ -13,8 +13,6 @@
 #define PRINTED_TIME 0.5
 #define MOST_DOUBT 0.005
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 struct sample {
     struct series_key key;
     size_t sweep;

@@ -32,8 +32,7 @@ static bool standing_has_figure(const struct round_group *group)
 static int standing_order(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
-    return a->owner - b->owner
-               ?: (a->figure.busbw > b->figure.busbw) - (a->figure.busbw < b->figure.busbw);
+    return a->owner - b->owner ?: ORDER(a->figure.busbw, b->figure.busbw);
 }
 
 static void standing_sort(struct entries *entries)

@@ -15,7 +15,7 @@ struct fits {
 static int infer_compare(const void *left, const void *right)
 {
     int a = *(const int *)left, b = *(const int *)right;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 static int infer_count_distinct(int *values, size_t count)

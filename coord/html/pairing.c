@@ -13,7 +13,7 @@ static bool pairing_is_stage(const char *stage)
 static int pairing_compare(const void *left, const void *right)
 {
     const struct pairing_cell *a = left, *b = right;
-    return a->row - b->row ?: a->column - b->column ?: (a->round > b->round) - (a->round < b->round);
+    return a->row - b->row ?: a->column - b->column ?: ORDER(a->round, b->round);
 }
 
 /* The median would be a slow pair's where many are slow, and the fastest may be a fluke. */

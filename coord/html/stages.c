@@ -81,7 +81,7 @@ static void stages_print_profile(FILE *out, const struct record *record,
 static int stages_compare_speed(const void *left, const void *right)
 {
     const struct pairing_cell *a = left, *b = right;
-    return (stages_busbw(a) > stages_busbw(b)) - (stages_busbw(a) < stages_busbw(b)) ?: a->row - b->row ?: a->column - b->column;
+    return ORDER(stages_busbw(a), stages_busbw(b)) ?: a->row - b->row ?: a->column - b->column;
 }
 
 /* A dark cell that no bad host explains has no name beside it in a large map. */

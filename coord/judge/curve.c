@@ -43,8 +43,6 @@ struct curve_point curve_point_of(const struct sweep *sweep, const struct row *r
     };
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 int curve_compare_series(const struct point *a, const struct point *b)
 {
     return ORDER(a->type, b->type) ?: ORDER(a->op, b->op) ?: ORDER(a->root, b->root);

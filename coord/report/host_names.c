@@ -40,8 +40,7 @@ static int host_names_compare_stems(const struct name *a, const struct name *b)
 static int host_names_compare(const void *left, const void *right)
 {
     const struct name *a = left, *b = right;
-    return host_names_compare_stems(a, b)
-               ?: a->digits - b->digits ?: (a->number > b->number) - (a->number < b->number);
+    return host_names_compare_stems(a, b) ?: a->digits - b->digits ?: ORDER(a->number, b->number);
 }
 
 /* A range pads its numbers to the length of its first. */

@@ -9,7 +9,7 @@
 static int compare_doubles(const void *a, const void *b)
 {
     double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
+    return ORDER(left, right);
 }
 
 /* Percentiles are by nearest rank, and the median is the upper one, as in nccl-tests. */
